@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# Runs a command against a private, throwaway PostgreSQL that has the built extension installed.
+#   scripts/with_server.sh [-c postgresql.conf] COMMAND...
+# The server is a relocated copy of PG_CONFIG's installation and listens on a Unix socket only, so this needs no
+# root and touches no cluster. The command gets PGHOST, PGUSER and PGDATABASE, and the copy's programs on its PATH.
+set -euo pipefail
+
+project=$(cd "$(dirname "$0")/.." && pwd)
+pg_config=${PG_CONFIG:-pg_config}
+settings=$project/test/postgresql.conf
+if [[ ${1:-} == -c ]]; then
+  settings=$2
+  shift 2
+fi
+
+scratch=$(mktemp -d /tmp/er_extension.XXXXXX)
+prefix=$scratch/prefix
+bin=$prefix$("$pg_config" --bindir)
+
+as_server_user() {
+  if ((EUID == 0)); then
+    (cd / && setpriv --reuid=nobody --regid=nogroup --clear-groups "$@") # PostgreSQL refuses to run as root
+  else
+    "$@"
+  fi
+}
+
+clean_up() {
+  [[ ! -f $scratch/data/postmaster.pid ]] || as_server_user "$bin/pg_ctl" stop -s -D "$scratch/data" -m immediate || true
+  [[ ! -f $scratch/server.log ]] || cp "$scratch/server.log" "$project/build/server.log"
+  rm -rf "$scratch"
+}
+trap clean_up EXIT
+trap 'exit 130' INT TERM
+
+# The server finds its folders from where its program really is, so the programs are copies and the rest links.
+for folder in "$("$pg_config" --pkglibdir)" "$("$pg_config" --sharedir)"; do
+  mkdir -p "$prefix$folder"
+  cp -rsn "$folder/." "$prefix$folder"
+done
+mkdir -p "$bin"
+cp "$("$pg_config" --bindir)"/{postgres,initdb,psql,pg_*} "$bin"
+find "$prefix" -name 'er_extension*' -delete
+make -s -C "$project" install DESTDIR="$prefix" PG_CONFIG="$pg_config" >/dev/null
+((EUID != 0)) || chown -hR nobody:nogroup "$scratch"
+
+unset "${!PG@}"
+export PG_CONFIG=$pg_config PATH=$bin:$PATH PGHOST=$scratch PGPORT=5432 PGUSER=postgres PGDATABASE=postgres
+as_server_user initdb -D "$scratch/data" -U postgres -A trust -E UTF8 --locale=C.UTF-8 --no-sync >/dev/null
+{
+  cat "$settings"
+  echo "listen_addresses = ''"
+  echo "unix_socket_directories = '$scratch'"
+} >>"$scratch/data/postgresql.conf"
+as_server_user pg_ctl start -s -w -D "$scratch/data" -l "$scratch/server.log"
+
+"$@"

@@ -1,0 +1,57 @@
+#include "pg/arguments.h"
+
+extern "C" {
+#include <funcapi.h>
+#include <utils/syscache.h>
+#include <utils/tuplestore.h>
+}
+
+namespace er::pg {
+
+Oid Arguments::type(size_t position) const {
+  return call([&] { return get_fn_expr_argtype(call_->flinfo, static_cast<int>(position)); });
+}
+
+std::optional<std::string> Arguments::optional_text(size_t position) const {
+  const Value value = (*this)[position];
+  return value ? std::optional<std::string>(view_of(*value)) : std::nullopt;
+}
+
+std::optional<int64_t> Arguments::optional_integer(size_t position) const {
+  const Value value = (*this)[position];
+  return value ? std::optional(DatumGetInt64(*value)) : std::nullopt;
+}
+
+Datum Arguments::required(size_t position) const {
+  if (const Value value = (*this)[position]) return *value;
+  const char* name = call([&] {
+    HeapTuple routine = SearchSysCache1(PROCOID, ObjectIdGetDatum(call_->flinfo->fn_oid));
+    Oid* types = nullptr;
+    char** names = nullptr;
+    char* modes = nullptr;
+    get_func_arg_info(routine, &types, &names, &modes);
+    ReleaseSysCache(routine);
+    return names == nullptr ? "" : names[position];
+  });
+  throw Error(sqlstate::null_value_not_allowed, concat("argument ", quoted_name(name), " is NULL"), "Give it a value.");
+}
+
+ResultSet::ResultSet(FunctionCallInfo call) : result_(reinterpret_cast<ReturnSetInfo*>(call->resultinfo)) {
+  pg::call([&] { InitMaterializedSRF(call, MAT_SRF_USE_EXPECTED_DESC); });
+  row_ = Row(result_->setDesc->natts);
+}
+
+void ResultSet::add(RowView row) {
+  call([&] {
+    tuplestore_putvalues(result_->setResult, result_->setDesc, const_cast<Datum*>(row.values),
+                         const_cast<bool*>(row.nulls));
+  });
+}
+
+void ResultSet::add(std::initializer_list<Value> values) {
+  size_t column = 0;
+  for (const Value value : values) row_.set(column++, value);
+  add(row_);
+}
+
+}  // namespace er::pg

@@ -1,0 +1,68 @@
+// Running SQL through the executor, so that privileges, row security, views and foreign tables work.
+#pragma once
+
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "pg/row.h"
+
+extern "C" {
+#include <executor/spi.h>
+}
+
+namespace er::pg {
+
+// A value for $1, $2, ...
+struct Parameter {
+  Parameter(Oid type, Value value) : type(type), value(value) {}
+  Parameter(int64_t number) : Parameter(INT8OID, Int64GetDatum(number)) {}
+  Parameter(bool flag) : Parameter(BOOLOID, BoolGetDatum(flag)) {}
+  Parameter(std::string_view text) : Parameter(TEXTOID, make_text(text)) {}
+  Parameter(const std::string& text) : Parameter(std::string_view(text)) {}
+  Parameter(const char* text) : Parameter(std::string_view(text)) {}
+  Parameter(const std::vector<int64_t>& numbers) : Parameter(INT8ARRAYOID, make_array(numbers)) {}
+  Parameter(const std::vector<std::string>& texts) : Parameter(TEXTARRAYOID, make_array(texts)) {}
+  template <typename T>
+  Parameter(const std::optional<T>& optional) : Parameter(optional.value_or(T())) {
+    if (!optional) value.reset();
+  }
+
+  Oid type;
+  Value value;
+};
+using Parameters = std::vector<Parameter>;
+
+// Runs a statement that sees all that the transaction has done so far. Returns the number of rows.
+uint64_t execute(const std::string& sql, const Parameters& parameters = {});
+
+// The same, with a visit to each row. What a visit allocates in the server is freed after it.
+uint64_t execute(const std::string& sql, const Parameters& parameters, FunctionRef<void(RowView)> visit);
+
+// A statement that is planned once and run often.
+class PreparedStatement {
+ public:
+  PreparedStatement(const std::string& sql, const std::vector<Oid>& types);
+  PreparedStatement(const PreparedStatement&) = delete;
+  PreparedStatement& operator=(const PreparedStatement&) = delete;
+  ~PreparedStatement();
+
+  uint64_t execute(RowView parameters);
+
+ private:
+  SPIPlanPtr plan_ = nullptr;
+  size_t parameter_count_;
+};
+
+// The columns of a query, without running it. Fails unless `sql` is one SELECT that changes nothing.
+Columns describe(const std::string& sql);
+
+// Streams such a query under the active snapshot. Rows come undeformed; what a visit allocates is freed after it.
+uint64_t read_slots(const std::string& sql, FunctionRef<void(TupleTableSlot*)> visit);
+
+inline uint64_t read_rows(const std::string& sql, FunctionRef<void(RowView)> visit) {
+  return read_slots(sql, [&](TupleTableSlot* slot) { visit(deform(slot)); });
+}
+
+}  // namespace er::pg

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "base/workspace.h"
+
+namespace er::pg {
+
+// Defines er.work_mem, er.threads and er.batch_size.
+void define_settings();
+
+// A workspace by those settings, spilling to the server's temporary files.
+Workspace make_workspace();
+
+// Changes of settings that last as long as this object.
+class LocalSettings {
+ public:
+  LocalSettings();
+  LocalSettings(const LocalSettings&) = delete;
+  LocalSettings& operator=(const LocalSettings&) = delete;
+  ~LocalSettings();
+
+  void set(const char* name, const std::string& value);
+
+  // Fixes all that changes how a value is read from text or written as text.
+  void pin_formats();
+
+ private:
+  int level_;
+};
+
+}  // namespace er::pg

@@ -1,0 +1,205 @@
+#include "pg/table.h"
+
+#include "base/interrupt.h"
+#include "pg/names.h"
+
+extern "C" {
+#include <access/genam.h>
+#include <access/relscan.h>
+#include <access/table.h>
+#include <access/tableam.h>
+#include <access/xact.h>
+#include <catalog/pg_am.h>
+#include <utils/rel.h>
+#include <utils/snapmgr.h>
+}
+
+namespace er::pg {
+namespace {
+
+bool begins_with(Relation index, const Table& table, std::span<const size_t> columns) {
+  const FormData_pg_index* form = index->rd_index;
+  if (index->rd_rel->relam != BTREE_AM_OID || !form->indisvalid || form->indnkeyatts < std::ssize(columns) ||
+      RelationGetIndexPredicate(index) != NIL) {
+    return false;
+  }
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const Column& column = table.columns()[columns[i]];
+    if (form->indkey.values[i] != static_cast<int>(columns[i] + 1) || index->rd_indcollation[i] != column.collation ||
+        index->rd_opcintype[i] != column.type || index->rd_indoption[i] != 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// The oldest that fits, which is the extension's own.
+Relation open_index(const Table& table, std::span<const size_t> columns) {
+  return call([&]() -> Relation {
+    List* indexes = RelationGetIndexList(table.relation());
+    for (int i = 0; i < list_length(indexes); ++i) {
+      Relation index = index_open(list_nth_oid(indexes, i), AccessShareLock);
+      if (begins_with(index, table, columns)) return index;
+      index_close(index, AccessShareLock);
+    }
+    return nullptr;
+  });
+}
+
+}  // namespace
+
+Table::Table(Oid relation)
+    : relation_(call([&] { return table_open(relation, AccessShareLock); })),
+      columns_(columns_of(RelationGetDescr(relation_))) {
+  if (relation_->rd_rel->relkind != RELKIND_RELATION) {
+    throw Error(sqlstate::wrong_object_type, concat(name(), " is not a plain table"),
+                "Restore it as the extension made it.");
+  }
+  snapshot_ = call([] {
+    CommandCounterIncrement();
+    return RegisterSnapshot(GetLatestSnapshot());
+  });
+}
+
+Table::~Table() {
+  release([this] {
+    UnregisterSnapshot(snapshot_);
+    table_close(relation_, NoLock);
+  });
+}
+
+std::string Table::name() const { return relation_name(RelationGetRelid(relation_)); }
+
+size_t Table::column(std::string_view name, Oid type) const {
+  const std::optional<size_t> found = find_column(columns_, name);
+  if (found && columns_[*found].type == type) return *found;
+  throw Error(sqlstate::object_not_in_prerequisite_state,
+              concat("table ", this->name(), " lacks its column ", quoted_name(name), " of type ", type_name(type)),
+              "Undo the ALTER TABLE. Attributes are changed with er.add_column and er.drop_column.");
+}
+
+void Table::see_own_writes() {
+  call([] { CommandCounterIncrement(); });
+  snapshot_->curcid = GetCurrentCommandId(false);
+}
+
+void Table::scan_while(FunctionRef<bool(const StoredRow&)> visit) const {
+  const Arena memory;
+  const AllocateIn scope(memory);
+  Arena row_memory;
+  TupleTableSlot* slot = call([&] { return table_slot_create(relation_, nullptr); });
+  // From the first block, so that rows come in the order of writing.
+  TableScanDesc scan = call([&] { return table_beginscan_strat(relation_, snapshot_, 0, nullptr, true, false); });
+  const auto next = [&] {
+    if (!table_scan_getnextslot(scan, ForwardScanDirection, slot)) return false;
+    slot_getallattrs(slot);
+    return true;
+  };
+  while (call(next)) {
+    check_interrupts();
+    const AllocateIn row(row_memory);
+    if (!visit({{slot->tts_values, slot->tts_isnull}, slot->tts_tid})) break;
+    if (!row_memory.context()->isReset) row_memory.reset();
+  }
+  call([&] {
+    ExecDropSingleTupleTableSlot(slot);
+    table_endscan(scan);
+  });
+}
+
+void Table::scan(RowVisitor visit) const {
+  scan_while([&](const StoredRow& row) {
+    visit(row);
+    return true;
+  });
+}
+
+bool Table::empty() const {
+  bool empty = true;
+  scan_while([&](const StoredRow&) { return empty = false; });
+  return empty;
+}
+
+Lookup::Lookup(const Table& table, std::span<const size_t> columns) : table_(table) {
+  const AllocateIn scope(memory_);
+  index_ = open_index(table, columns);
+  if (index_ == nullptr) {
+    throw Error(sqlstate::object_not_in_prerequisite_state,
+                concat("table ", table.name(), " lacks its index on ", quoted_name(table.columns()[columns[0]].name)),
+                "Create it again.");
+  }
+  call([&] {
+    slot_ = table_slot_create(table.relation(), nullptr);
+    equalities_ = static_cast<ScanKeyData*>(palloc(columns.size() * sizeof(ScanKeyData)));
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const Oid type = index_->rd_opcintype[i];
+      const Oid equals = get_opfamily_member(index_->rd_opfamily[i], type, type, BTEqualStrategyNumber);
+      ScanKeyEntryInitialize(&equalities_[i], 0, static_cast<AttrNumber>(i + 1), BTEqualStrategyNumber, InvalidOid,
+                             index_->rd_indcollation[i], get_opcode(equals), 0);
+    }
+  });
+}
+
+Lookup::~Lookup() {
+  release([this] {
+    ExecDropSingleTupleTableSlot(slot_);
+    if (scan_ != nullptr) index_endscan(scan_);
+    index_close(index_, NoLock);
+  });
+}
+
+bool Lookup::is_possible(const Table& table, std::span<const size_t> columns) {
+  Relation index = open_index(table, columns);
+  if (index != nullptr) call([&] { index_close(index, NoLock); });
+  return index != nullptr;
+}
+
+void Lookup::start(std::span<const Value> key) {
+  const AllocateIn scope(memory_);
+  for (size_t i = 0; i < key.size(); ++i) {
+    equalities_[i].sk_argument = key[i].value_or(0);
+    equalities_[i].sk_flags = key[i] ? 0 : SK_ISNULL | SK_SEARCHNULL;
+  }
+  call([&] {
+    const auto count = static_cast<int>(key.size());
+    if (scan_ == nullptr || scan_key_count_ != key.size()) {
+      if (scan_ != nullptr) index_endscan(scan_);
+#if PG_VERSION_NUM >= 180000
+      scan_ = index_beginscan(table_.relation(), index_, table_.snapshot(), nullptr, count, 0);
+#else
+      scan_ = index_beginscan(table_.relation(), index_, table_.snapshot(), count, 0);
+#endif
+      scan_key_count_ = key.size();
+    }
+    index_rescan(scan_, equalities_, count, nullptr, 0);
+  });
+}
+
+const StoredRow* Lookup::fetch(bool forward) {
+  check_interrupts();
+  const AllocateIn scope(memory_);
+  return call([&]() -> const StoredRow* {
+    if (!index_getnext_slot(scan_, forward ? ForwardScanDirection : BackwardScanDirection, slot_)) return nullptr;
+    slot_getallattrs(slot_);
+    row_ = {{slot_->tts_values, slot_->tts_isnull}, slot_->tts_tid};
+    return &row_;
+  });
+}
+
+const StoredRow* Lookup::first(std::span<const Value> key) {
+  start(key);
+  return next();
+}
+
+const StoredRow* Lookup::next() { return fetch(true); }
+
+const StoredRow* Lookup::last() {
+  start({});
+  return fetch(false);
+}
+
+void Lookup::find(std::span<const Value> key, RowVisitor visit) {
+  for (const StoredRow* row = first(key); row != nullptr; row = next()) visit(*row);
+}
+
+}  // namespace er::pg

@@ -1,0 +1,62 @@
+// Single values: making them, reading them, and their text.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pg/guard.h"
+
+namespace er::pg {
+
+using Value = std::optional<Datum>;  // empty for NULL
+
+std::string_view detoasted_bytes(Datum value);
+
+// The content of a text, bytea or other value of variable length. It may be detoasted into the current memory.
+inline std::string_view view_of(Datum value) {
+  const auto* stored = reinterpret_cast<const varlena*>(DatumGetPointer(value));
+  if (VARATT_IS_EXTERNAL(stored) || VARATT_IS_COMPRESSED(stored)) return detoasted_bytes(value);
+  return {VARDATA_ANY(stored), VARSIZE_ANY_EXHDR(stored)};
+}
+
+// A text or bytea, in the current memory.
+Datum make_text(std::string_view text);
+
+// One-dimensional arrays without NULLs.
+Datum make_array(std::span<const int16_t> items);
+Datum make_array(std::span<const int32_t> items);
+Datum make_array(std::span<const int64_t> items);
+Datum make_array(std::span<const std::string> items);
+std::vector<Value> elements_of(Datum array);
+std::vector<std::string> strings_of(Datum text_array);
+std::vector<int64_t> integers_of(Datum integer_array);
+
+// Text in the database's encoding as UTF-8, and back. A converted copy goes into the current memory.
+std::string_view to_utf8(std::string_view text);
+std::string_view from_utf8(std::string_view text);
+
+// Text in the database's encoding without its outer white space.
+std::string_view trimmed(std::string_view text);
+
+inline bool is_blank(std::string_view text) {
+  const bool starts_visibly = !text.empty() && text.front() > ' ' && text.front() < '\x7f';
+  return !starts_visibly && trimmed(text).empty();
+}
+
+// Turns values of one type into their text, under the current settings.
+class Printer {
+ public:
+  explicit Printer(Oid type);
+  std::string_view operator()(Datum value) const;
+
+ private:
+  Oid base_type_;
+  mutable FmgrInfo output_{};
+};
+
+std::string type_name(Oid type, int32 typmod = -1);
+
+}  // namespace er::pg

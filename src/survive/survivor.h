@@ -1,0 +1,48 @@
+// Survivorship rules, compiled for some columns. The toolbox and the hub both choose values through this.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "pg/row.h"
+
+namespace er::survive {
+
+// Where a column's value comes from.
+struct Choice {
+  static constexpr int32_t none = -1;
+
+  int32_t record = none;  // its position in the group; none if no rule fired
+  int32_t rule = none;
+};
+
+// The trust that a record of the group deserves for a column.
+using TrustOf = FunctionRef<double(size_t record, size_t column)>;
+
+class Survivor {
+ public:
+  // Rules choose the first `target_count` columns, and may read the others. Only the hub has trust.
+  Survivor(std::string_view rules, const pg::Columns& columns, size_t target_count, bool has_trust);
+  ~Survivor();
+
+  // One choice for each target, valid until the next call. It may allocate in the server's current memory.
+  std::span<const Choice> choose(std::span<const pg::RowView> group, TrustOf trust);
+  std::span<const Choice> choose(std::span<const pg::RowView> group);
+
+  // Counts the default rule too, where it applies.
+  size_t rule_count() const;
+
+  // A rule as it was written, without its comments, its outer space and its semicolon.
+  const std::string& rule_text(size_t rule) const;
+
+  bool uses_trust() const;
+
+ private:
+  struct Compiled;
+  std::unique_ptr<Compiled> compiled_;
+};
+
+}  // namespace er::survive
