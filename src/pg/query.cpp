@@ -53,7 +53,7 @@ struct Receiver {
   void receive(TupleTableSlot* slot) {
     const AllocateIn row(row_memory);
     visit(slot);
-    if (!row_memory.context()->isReset) row_memory.reset();
+    row_memory.reset();
   }
 
   DestReceiver callbacks{};  // first, as the server hands back a pointer to it
@@ -138,6 +138,16 @@ Columns describe(const std::string& sql) {
     throw Error(sqlstate::feature_not_supported, concat("the query changes data: ", sql), "Give one that only reads.");
   }
   return columns_of(call([&] { return ExecCleanTypeFromTL(query->targetList); }));
+}
+
+void lock_inputs(const std::string& sql) {
+  const Arena memory;
+  const AllocateIn scope(memory);
+  RawStmt* statement = parse_select(sql);
+  call([&] {
+    List* queries = pg_analyze_and_rewrite_fixedparams(statement, sql.c_str(), nullptr, 0, nullptr);
+    pg_plan_queries(queries, sql.c_str(), 0, nullptr);
+  });
 }
 
 uint64_t read_slots(const std::string& sql, FunctionRef<void(TupleTableSlot*)> visit) {

@@ -58,6 +58,9 @@ class PreparedStatement {
 // The columns of a query, without running it. Fails unless `sql` is one SELECT that changes nothing.
 Columns describe(const std::string& sql);
 
+// Locks all that such a query reads, partitions and the tables under views too.
+void lock_inputs(const std::string& sql);
+
 // Streams such a query under the active snapshot. Rows come undeformed; what a visit allocates is freed after it.
 uint64_t read_slots(const std::string& sql, FunctionRef<void(TupleTableSlot*)> visit);
 

@@ -25,8 +25,9 @@ bool begins_with(Relation index, const Table& table, std::span<const size_t> col
   }
   for (size_t i = 0; i < columns.size(); ++i) {
     const Column& column = table.columns()[columns[i]];
-    if (form->indkey.values[i] != static_cast<int>(columns[i] + 1) || index->rd_indcollation[i] != column.collation ||
-        index->rd_opcintype[i] != column.type || index->rd_indoption[i] != 0) {
+    if (form->indkey.values[i] != static_cast<int>(table.attributes()[columns[i]] + 1) ||
+        index->rd_indcollation[i] != column.collation || index->rd_opcintype[i] != column.type ||
+        index->rd_indoption[i] != 0) {
       return false;
     }
   }
@@ -48,14 +49,36 @@ Relation open_index(const Table& table, std::span<const size_t> columns) {
 
 }  // namespace
 
-Table::Table(Oid relation)
-    : relation_(call([&] { return table_open(relation, AccessShareLock); })),
-      columns_(columns_of(RelationGetDescr(relation_))) {
+Fields fields_of(std::span<const Column> columns) {
+  Fields fields;
+  for (const Column& column : columns) {
+    if (!column.is_dropped) fields.push_back({column.name, column.type});
+  }
+  return fields;
+}
+
+Table::Table(Oid relation, const Fields& fields, Snapshot snapshot)
+    : relation_(call([&] { return table_open(relation, AccessShareLock); })) {
   if (relation_->rd_rel->relkind != RELKIND_RELATION) {
     throw Error(sqlstate::wrong_object_type, concat(name(), " is not a plain table"),
                 "Restore it as the extension made it.");
   }
-  snapshot_ = call([] {
+  const Columns all = columns_of(RelationGetDescr(relation_));
+  const Fields all_fields = fields_of(all);
+  for (const Field& field : fields.empty() ? all_fields : fields) {
+    const std::optional<size_t> found = find_column(all, field.name);
+    if (!found || all[*found].type != field.type) {
+      throw Error(
+          sqlstate::object_not_in_prerequisite_state,
+          concat("table ", name(), " lacks its column ", quoted_name(field.name), " of type ", type_name(field.type)),
+          "Undo the ALTER TABLE. Attributes are changed with er.add_column and er.drop_column.");
+    }
+    columns_.push_back(all[*found]);
+    attributes_.push_back(*found);
+  }
+  has_other_columns_ = columns_.size() != all_fields.size();
+  snapshot_ = call([&] {
+    if (snapshot != nullptr) return RegisterSnapshot(snapshot);
     CommandCounterIncrement();
     return RegisterSnapshot(GetLatestSnapshot());
   });
@@ -70,12 +93,13 @@ Table::~Table() {
 
 std::string Table::name() const { return relation_name(RelationGetRelid(relation_)); }
 
-size_t Table::column(std::string_view name, Oid type) const {
-  const std::optional<size_t> found = find_column(columns_, name);
-  if (found && columns_[*found].type == type) return *found;
-  throw Error(sqlstate::object_not_in_prerequisite_state,
-              concat("table ", this->name(), " lacks its column ", quoted_name(name), " of type ", type_name(type)),
-              "Undo the ALTER TABLE. Attributes are changed with er.add_column and er.drop_column.");
+StoredRow Table::read_slot(TupleTableSlot* slot, Row& row) const {
+  slot_getallattrs(slot);
+  for (size_t i = 0; i < attributes_.size(); ++i) {
+    row.values()[i] = slot->tts_values[attributes_[i]];
+    row.nulls()[i] = slot->tts_isnull[attributes_[i]];
+  }
+  return {row.view(), slot->tts_tid};
 }
 
 void Table::see_own_writes() {
@@ -90,16 +114,18 @@ void Table::scan_while(FunctionRef<bool(const StoredRow&)> visit) const {
   TupleTableSlot* slot = call([&] { return table_slot_create(relation_, nullptr); });
   // From the first block, so that rows come in the order of writing.
   TableScanDesc scan = call([&] { return table_beginscan_strat(relation_, snapshot_, 0, nullptr, true, false); });
+  Row values = new_row();
+  StoredRow stored{};
   const auto next = [&] {
     if (!table_scan_getnextslot(scan, ForwardScanDirection, slot)) return false;
-    slot_getallattrs(slot);
+    stored = read_slot(slot, values);
     return true;
   };
   while (call(next)) {
     check_interrupts();
     const AllocateIn row(row_memory);
-    if (!visit({{slot->tts_values, slot->tts_isnull}, slot->tts_tid})) break;
-    if (!row_memory.context()->isReset) row_memory.reset();
+    if (!visit(stored)) break;
+    row_memory.reset();
   }
   call([&] {
     ExecDropSingleTupleTableSlot(slot);
@@ -120,7 +146,7 @@ bool Table::empty() const {
   return empty;
 }
 
-Lookup::Lookup(const Table& table, std::span<const size_t> columns) : table_(table) {
+Lookup::Lookup(const Table& table, std::span<const size_t> columns) : table_(table), values_(table.new_row()) {
   const AllocateIn scope(memory_);
   index_ = open_index(table, columns);
   if (index_ == nullptr) {
@@ -154,7 +180,7 @@ bool Lookup::is_possible(const Table& table, std::span<const size_t> columns) {
   return index != nullptr;
 }
 
-void Lookup::start(std::span<const Value> key) {
+void Lookup::start(Key key) {
   const AllocateIn scope(memory_);
   for (size_t i = 0; i < key.size(); ++i) {
     equalities_[i].sk_argument = key[i].value_or(0);
@@ -180,13 +206,12 @@ const StoredRow* Lookup::fetch(bool forward) {
   const AllocateIn scope(memory_);
   return call([&]() -> const StoredRow* {
     if (!index_getnext_slot(scan_, forward ? ForwardScanDirection : BackwardScanDirection, slot_)) return nullptr;
-    slot_getallattrs(slot_);
-    row_ = {{slot_->tts_values, slot_->tts_isnull}, slot_->tts_tid};
+    row_ = table_.read_slot(slot_, values_);
     return &row_;
   });
 }
 
-const StoredRow* Lookup::first(std::span<const Value> key) {
+const StoredRow* Lookup::first(Key key) {
   start(key);
   return next();
 }
@@ -198,8 +223,12 @@ const StoredRow* Lookup::last() {
   return fetch(false);
 }
 
-void Lookup::find(std::span<const Value> key, RowVisitor visit) {
-  for (const StoredRow* row = first(key); row != nullptr; row = next()) visit(*row);
+void Lookup::find(Key key, RowVisitor visit) {
+  for (const StoredRow* row = first(key); row != nullptr; row = next()) {
+    const AllocateIn scope(row_memory_);
+    visit(*row);
+    row_memory_.reset();
+  }
 }
 
 }  // namespace er::pg

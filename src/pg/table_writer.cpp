@@ -20,7 +20,8 @@ namespace {
 
 class DirectWriter final : public TableWriter {
  public:
-  explicit DirectWriter(const Table& table) : relation_(table.relation()) {
+  explicit DirectWriter(const Table& table)
+      : relation_(table.relation()), attributes_(table.attributes()), stored_(RelationGetDescr(relation_)->natts) {
     const AllocateIn scope(memory_);
     call([&] {
       PreventCommandIfReadOnly("writing to a table");
@@ -97,8 +98,12 @@ class DirectWriter final : public TableWriter {
     if (slots_.size() == buffered_) {
       slots_.push_back(call([&] { return ExecAllocTableSlot(&state_->es_tupleTable, descriptor, &TTSOpsHeapTuple); }));
     }
+    for (size_t i = 0; i < attributes_.size(); ++i) {
+      stored_.values()[attributes_[i]] = row.values[i];
+      stored_.nulls()[attributes_[i]] = row.nulls[i];
+    }
     return call([&] {
-      HeapTuple tuple = heap_form_tuple(descriptor, const_cast<Datum*>(row.values), const_cast<bool*>(row.nulls));
+      HeapTuple tuple = heap_form_tuple(descriptor, stored_.values(), stored_.nulls());
       ExecStoreHeapTuple(tuple, slots_[buffered_], true);
       return tuple;
     });
@@ -114,6 +119,8 @@ class DirectWriter final : public TableWriter {
   }
 
   Relation relation_;
+  const std::vector<size_t>& attributes_;
+  Row stored_;
   Arena memory_;
   EState* state_ = nullptr;
   ResultRelInfo* target_ = nullptr;
@@ -126,17 +133,14 @@ class DirectWriter final : public TableWriter {
 // Parameter 1 of each statement is the row's place; the values follow.
 class SqlWriter final : public TableWriter {
  public:
-  SqlWriter(const Table& table, std::vector<size_t> columns)
-      : table_name_(table.name()), columns_(std::move(columns)), parameters_(columns_.size() + 1) {
+  explicit SqlWriter(const Table& table) : table_name_(table.name()), parameters_(table.columns().size() + 1) {
     std::vector<Oid> types{TIDOID};
-    std::vector<std::string> names;
     std::vector<std::string> values;
-    for (const size_t column : columns_) {
-      types.push_back(table.columns()[column].type);
-      names.push_back(table.columns()[column].name);
+    for (const Column& column : table.columns()) {
+      types.push_back(column.type);
       values.push_back(concat("$", types.size()));
     }
-    const std::string list = concat(" (", identifiers(names), ") ");
+    const std::string list = concat(" (", identifiers(names_of(table.columns())), ") ");
     const std::string where = " WHERE ctid OPERATOR(pg_catalog.=) $1";
     insert_.emplace(concat("INSERT INTO ", table_name_, list, "VALUES (", join(values), ")"), types);
     update_.emplace(concat("UPDATE ONLY ", table_name_, " SET", list, "= ROW(", join(values), ")", where), types);
@@ -152,7 +156,7 @@ class SqlWriter final : public TableWriter {
   void run(PreparedStatement& statement, ItemPointer place, const RowView* row) {
     parameters_.clear();
     if (place != nullptr) parameters_.set(0, PointerGetDatum(place));
-    for (size_t i = 0; row != nullptr && i < columns_.size(); ++i) parameters_.set(i + 1, (*row)[columns_[i]]);
+    for (size_t i = 0; row != nullptr && i + 1 < parameters_.size(); ++i) parameters_.set(i + 1, (*row)[i]);
     if (statement.execute(parameters_) != 1) {
       throw Error(sqlstate::object_not_in_prerequisite_state,
                   concat("a trigger, rule or policy kept a row of ", table_name_, " from being written"),
@@ -161,29 +165,20 @@ class SqlWriter final : public TableWriter {
   }
 
   std::string table_name_;
-  std::vector<size_t> columns_;
   Row parameters_;
   std::optional<PreparedStatement> insert_;
   std::optional<PreparedStatement> update_;
   std::optional<PreparedStatement> delete_;
 };
 
-std::vector<size_t> or_all(const Table& table, std::span<const size_t> columns) {
-  std::vector<size_t> result(columns.begin(), columns.end());
-  for (size_t i = 0; columns.empty() && i < table.columns().size(); ++i) {
-    if (!table.columns()[i].is_dropped) result.push_back(i);
-  }
-  return result;
-}
-
 }  // namespace
 
-bool TableWriter::needs_sql(const Table& table, std::span<const size_t> columns) {
+bool TableWriter::needs_sql(const Table& table) {
   Relation relation = table.relation();
   const TupleConstr* constraints = RelationGetDescr(relation)->constr;
   if (relation->trigdesc != nullptr || relation->rd_rules != nullptr || relation->rd_rel->relispartition ||
       (constraints != nullptr && (constraints->num_check > 0 || constraints->has_generated_stored)) ||
-      or_all(table, columns).size() != or_all(table, {}).size()) {
+      table.has_other_columns()) {
     return true;
   }
   // The extension itself declares NOT NULL only by a primary key, whose columns it always fills.
@@ -195,8 +190,8 @@ bool TableWriter::needs_sql(const Table& table, std::span<const size_t> columns)
   return false;
 }
 
-std::unique_ptr<TableWriter> TableWriter::open(const Table& table, std::span<const size_t> columns) {
-  if (needs_sql(table, columns)) return std::make_unique<SqlWriter>(table, or_all(table, columns));
+std::unique_ptr<TableWriter> TableWriter::open(const Table& table) {
+  if (needs_sql(table)) return std::make_unique<SqlWriter>(table);
   return std::make_unique<DirectWriter>(table);
 }
 

@@ -11,11 +11,10 @@ namespace er::pg {
 // added something that only SQL honours (a trigger, a rule, a constraint, a column), each row is a SQL statement.
 class TableWriter {
  public:
-  // `columns` are the ones that the caller fills; by default, all.
-  static std::unique_ptr<TableWriter> open(const Table& table, std::span<const size_t> columns = {});
+  static std::unique_ptr<TableWriter> open(const Table& table);
 
   // Whether writing would take the way through SQL.
-  static bool needs_sql(const Table& table, std::span<const size_t> columns);
+  static bool needs_sql(const Table& table);
 
   virtual ~TableWriter() = default;
   virtual void insert(RowView row) = 0;

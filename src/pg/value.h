@@ -25,6 +25,10 @@ inline std::string_view view_of(Datum value) {
 // A text or bytea, in the current memory.
 Datum make_text(std::string_view text);
 
+inline Value make_optional_text(const std::optional<std::string>& text) {
+  return text ? Value(make_text(*text)) : Value();
+}
+
 // One-dimensional arrays without NULLs.
 Datum make_array(std::span<const int16_t> items);
 Datum make_array(std::span<const int32_t> items);

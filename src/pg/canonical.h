@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+
+#include "pg/row.h"
+
+namespace er::pg {
+
+// Writes values of one column as bytes that are the same just when the values count as equal: 1.0 as 1.00.
+class Canonical {
+ public:
+  enum class Text {
+    exact,   // as the type compares it
+    tidy,    // ignoring outer space and Unicode form
+    folded,  // and letter case too
+  };
+
+  Canonical(const Column& column, Text text);
+
+  // Self-delimiting, so that several values can follow each other.
+  void append(std::string& out, Value value) const;
+
+ private:
+  enum class Form { bytes, text, numeric, float4, float8, interval, printed };
+
+  void append_content(std::string& out, Datum value) const;
+
+  Column column_;
+  Form form_ = Form::printed;
+  bool trims_;
+  bool folds_;
+  Printer print_;
+};
+
+}  // namespace er::pg

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "pg/expression.h"
+
+namespace er::pg {
+
+// Turns values of one type into another, and raises an error wherever that would misread or lose something.
+class Cast {
+ public:
+  // Fails if no value of `from` could become a `to`.
+  Cast(const Column& from, Column to);
+
+  bool can_fail() const { return parses_ || to_wide_ || narrow_; }
+
+  // In the current memory. Text is read by the current DateStyle.
+  Value operator()(Datum value);
+
+  // Must follow an error that was survived.
+  void recover();
+
+ private:
+  Datum parse(std::string_view text);
+  void check_spelling(std::string_view text, Datum parsed) const;
+
+  Column to_;
+  Oid base_type_;
+  Oid parsed_type_ = InvalidOid;
+  bool parses_ = false;
+  bool trims_ = false;
+  Printer print_;
+  FmgrInfo input_{};
+  Oid input_parameter_ = InvalidOid;
+  std::unique_ptr<Expressions> to_wide_;
+  std::unique_ptr<Expressions> narrow_;
+  std::unique_ptr<Expressions> is_whole_;
+};
+
+}  // namespace er::pg
