@@ -1,30 +1,48 @@
 EXTENSION = er_extension
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(EXTENSION).control)
 PG_CONFIG ?= pg_config
+PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
 
 # Objects depend on the server's headers, so each major version has a folder of its own.
-BUILD ?= build/pg$(shell $(PG_CONFIG) --version | sed 's/[^0-9]*\([0-9]*\).*/\1/')
+BUILD ?= build/pg$(shell $(PG_CONFIG) --version 2>/dev/null | sed 's/[^0-9]*\([0-9]*\).*/\1/')
 
 # In the order of their dependencies, which is also the order of the install script.
 FOLDERS = base pg store stage quality match identity survive run steward
 SOURCES := $(sort $(shell find src -name '*.cpp'))
-SCRIPTS := src/schema.sql $(foreach folder,$(FOLDERS),$(sort $(shell find src -path 'src/$(folder)/*.sql')))
+SQL_FILES := src/schema.sql $(foreach folder,$(FOLDERS),$(sort $(shell find src -path 'src/$(folder)/*.sql')))
 
 MODULE_big = $(EXTENSION)
 OBJS = $(SOURCES:%.cpp=$(BUILD)/%.o)
 DATA_built = build/$(EXTENSION)--$(EXTVERSION).sql
 EXTRA_CLEAN = build
 
-REGRESS ?= $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+# Naming tests of either kind on the command line runs those alone.
+ifeq ($(REGRESS)$(ISOLATION),)
+REGRESS := $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+ISOLATION := $(sort $(basename $(notdir $(wildcard test/isolation/*.spec))))
+endif
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8
+ISOLATION_OPTS = $(REGRESS_OPTS) --inputdir=build/isolation
 
 ER_CXXFLAGS = -std=c++20 -O2 -g -Wall -Wextra -fno-strict-aliasing -fwrapv -pthread -Isrc $(EXTRA_CXXFLAGS)
 ER_LIBS = -licuuc -pthread
 SHLIB_LINK = -lstdc++ -lm $(ER_LIBS) $(EXTRA_CXXFLAGS)
 override with_llvm = no
 
-PGXS := $(shell $(PG_CONFIG) --pgxs)
+ifdef PGXS
 include $(PGXS)
+else
+all install installcheck:
+	$(error "$(PG_CONFIG) --pgxs" finds no PostgreSQL to build for: install its development files, or set PG_CONFIG)
+endif
+
+# A server built elsewhere (conda's) may name a compiler that is not here. Its libraries do not suit ours either.
+ifeq ($(shell command -v $(firstword $(CXX))),)
+CC = gcc
+CXX = g++ -idirafter test/compat
+override CFLAGS =
+override LDFLAGS =
+endif
 
 SERVER_INCLUDES = -D_GNU_SOURCE -isystem $(includedir_server)
 
@@ -32,7 +50,7 @@ $(BUILD)/%.o: %.cpp
 	@mkdir -p $(@D)
 	$(CXX) $(ER_CXXFLAGS) $(SERVER_INCLUDES) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
 
-$(DATA_built): $(SCRIPTS)
+$(DATA_built): $(SQL_FILES)
 	@mkdir -p $(@D)
 	cat $^ > $@
 
@@ -41,5 +59,11 @@ $(shlib): build/linked_for
 build/linked_for: FORCE
 	@mkdir -p $(@D); echo $(BUILD) | cmp -s - $@ || echo $(BUILD) > $@
 
-.PHONY: FORCE
+# These work on a fresh machine: they install what it lacks, and a second make, which then finds PGXS, does the rest.
+test lint demo bench:
+	@scripts/install_packages.sh $@
+	@$(MAKE) -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) run-$@
+
+.PHONY: FORCE test lint demo bench
+include test/test.mk $(wildcard test/*/*.mk)
 -include $(OBJS:.o=.d)

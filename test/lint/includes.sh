@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Checks that includes under src/ run one way only.
+set -euo pipefail
+cd "$(dirname "$0")/../../src"
+
+features="stage quality match identity survive"
+declare -A may_use=(
+  [base]=""
+  [pg]="base"
+  [store]="base pg"
+  [run]="base pg store $features"
+  [steward]="base pg store $features run"
+)
+for feature in $features; do may_use[$feature]="base pg store"; done
+
+status=0
+complain() {
+  echo "src/$1"
+  status=1
+}
+
+for folder in */; do
+  folder=${folder%/}
+  if [[ ! -v may_use[$folder] ]]; then
+    complain "$folder: give this folder its place in test/lint/includes.sh"
+    continue
+  fi
+  while read -r line; do
+    complain "$line: $folder may include only from: $folder ${may_use[$folder]}"
+  done < <(grep -rn '^#include "' "$folder" | grep -vE "#include \"($folder|${may_use[$folder]// /|})/")
+done
+
+# The server's other headers do not compile without this one, so it is the only way in.
+while read -r line; do
+  complain "$line: the server's headers come in through pg/server.h"
+done < <(grep -rnE '^#include <(postgres|c)\.h>' -- * | grep -v '^pg/server.h:')
+
+exit $status
