@@ -1,0 +1,11 @@
+# make bench [N=1000000] [SEED=1] [REPEAT=3] [JOBS="hub diff ..."] [BENCH_CONF=postgresql.conf]
+
+BENCH_CONF ?= test/bench/postgresql.conf
+
+build/bench: $(call objects_of,bench support)
+	$(CXX) -o $@ $^ -lpq -pthread $(EXTRA_CXXFLAGS)
+
+run-bench: all build/bench
+	+scripts/with_server.sh -c $(BENCH_CONF) build/bench
+
+.PHONY: run-bench
