@@ -1,0 +1,104 @@
+// Survivorship rules as they were written. Every `at` is a byte offset into their text.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+
+namespace er::survive {
+
+inline constexpr size_t most_rule_bytes = 100'000;
+inline constexpr size_t most_rule_depth = 100;
+
+struct RuleError : Error {
+  RuleError(size_t at, const char* sqlstate, std::string message, std::string hint)
+      : Error(sqlstate, std::move(message), std::move(hint)), at(at) {}
+
+  size_t at;
+};
+
+namespace syntax {
+
+struct Name {
+  std::string text;
+  size_t at = 0;
+};
+
+// There is no NOT, which is pushed into the comparisons, and no sign, which is a multiplication.
+enum class Kind {
+  number,
+  text,
+  current_column,
+  best_column,
+  size_of,
+  trim,
+  arithmetic,
+  equal,  // from here on they are true or false
+  not_equal,
+  less,
+  less_or_equal,
+  greater,
+  greater_or_equal,
+  all,
+  any,
+};
+
+struct Expression {
+  Kind kind = Kind::text;
+  size_t at = 0;
+  std::string text{};  // a literal, a column's name or an arithmetic operator
+  std::vector<Expression> operands{};
+  size_t depth = 0;
+
+  bool is_literal() const { return kind == Kind::number || kind == Kind::text; }
+  bool is_condition() const { return kind >= Kind::equal; }
+  bool mentions(Kind wanted) const;
+};
+
+enum class Technique {
+  condition,
+  longest,
+  shortest,
+  most_frequent,
+  most_frequent_nonblank,
+  equals,
+  not_equals,
+  greater_than,
+  less_than,
+  max,
+  min,
+  prefer,
+  most_complete,
+  most_trusted,
+  at_least_one,
+};
+
+struct Step {
+  Technique technique = Technique::condition;
+  size_t at = 0;
+  std::optional<Name> column{};
+  std::vector<Expression> arguments{};  // a technique's literals, or the condition
+};
+
+struct Target {
+  std::vector<Name> columns{};  // none for *
+  bool parenthesised = false;
+};
+
+struct Rule {
+  std::vector<Target> targets;
+  bool including_missing = false;
+  std::vector<Step> steps;
+  std::string text;
+};
+
+}  // namespace syntax
+
+// The text may be in any encoding whose bytes below 128 are always ASCII, as all of the server's are.
+std::vector<syntax::Rule> parse_rules(std::string_view text);
+
+}  // namespace er::survive

@@ -1,0 +1,70 @@
+#include "survive/scope.h"
+
+#include "base/text.h"
+#include "pg/guard.h"
+
+extern "C" {
+#include <mb/pg_wchar.h>
+}
+
+namespace er::survive {
+
+size_t Scope::find(const syntax::Name& name) const {
+  // SQL cuts long names short, both where it makes a column and where it names one.
+  const std::string wanted = name.text.substr(
+      0, pg::call([&] { return pg_mbcliplen(name.text.data(), static_cast<int>(name.text.size()), NAMEDATALEN - 1); }));
+  const std::optional<size_t> found = pg::find_column(columns, wanted);
+  if (!found) {
+    throw RuleError(name.at, sqlstate::undefined_column, concat("there is no column ", quoted_name(wanted)),
+                    suggest(wanted, pg::names_of(columns), "columns"));
+  }
+  if (pg::find_column(std::span(columns).subspan(*found + 1), wanted)) {
+    throw RuleError(name.at, sqlstate::ambiguous_column, concat("there are two columns ", quoted_name(wanted)),
+                    "Give one of them another name with AS.");
+  }
+  return *found;
+}
+
+void Scope::computes_with(Oid type) {
+  static constexpr Oid same_everywhere[] = {TEXTOID, VARCHAROID, BPCHAROID, BOOLOID, INT2OID, INT4OID,
+                                            INT8OID, NUMERICOID, UUIDOID,   JSONOID, JSONBOID};
+  uses_formats = uses_formats || std::ranges::count(same_everywhere, base_type(type)) == 0;
+}
+
+pg::Printer Scope::printer(Oid type) {
+  computes_with(type);
+  return pg::Printer(type);
+}
+
+ValueOrder Scope::order(const pg::Column& column) {
+  ValueOrder order(column);
+  if (order.is_by_text()) computes_with(column.type);
+  return order;
+}
+
+void placed(size_t at, const char* hint, FunctionRef<void()> work) {
+  try {
+    work();
+  } catch (const pg::ServerError& error) {
+    const int code = error.data().sqlerrcode;
+    const int category = ERRCODE_TO_CATEGORY(code);
+    if (category != ERRCODE_DATA_EXCEPTION && category != ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION) throw;
+    throw RuleError(at, unpack_sql_state(code), error.what(), hint);
+  }
+}
+
+Datum read_literal(const syntax::Expression& literal, Oid type) {
+  std::string text = literal.text;
+  Datum value = 0;
+  placed(literal.at, "A literal takes the type of what it meets. Write dates as 2024-12-31.", [&] {
+    value = pg::call([&] {
+      Oid input = InvalidOid;
+      Oid parameter = InvalidOid;
+      getTypeInputInfo(getBaseType(type), &input, &parameter);
+      return OidInputFunctionCall(input, text.data(), parameter, -1);
+    });
+  });
+  return value;
+}
+
+}  // namespace er::survive

@@ -1,0 +1,32 @@
+// What the parts of a set of rules share while they are compiled.
+#pragma once
+
+#include "pg/row.h"
+#include "survive/rule_syntax.h"
+#include "survive/value_order.h"
+
+namespace er::survive {
+
+struct Scope {
+  const pg::Columns& columns;
+  size_t target_count;
+  bool has_trust;
+  bool uses_trust = false;
+  bool uses_formats = false;
+
+  // Fails with the nearest name.
+  size_t find(const syntax::Name& name) const;
+
+  // These note whether settings such as DateStyle and TimeZone come into play.
+  pg::Printer printer(Oid type);
+  ValueOrder order(const pg::Column& column);
+  void computes_with(Oid type);
+};
+
+// Runs `work`, and gives what the server finds wrong with a literal or a type its place in the rules.
+void placed(size_t at, const char* hint, FunctionRef<void()> work);
+
+// The literal as a value of the type, read as that type reads text.
+Datum read_literal(const syntax::Expression& literal, Oid type);
+
+}  // namespace er::survive

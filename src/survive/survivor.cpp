@@ -1,0 +1,231 @@
+#include "survive/survivor.h"
+
+#include "pg/memory.h"
+#include "pg/settings.h"
+#include "survive/step.h"
+#include "survive/text_length.h"
+
+namespace er::survive {
+namespace {
+
+using syntax::Technique;
+
+constexpr std::string_view default_rule = "*: most_frequent_nonblank";
+constexpr size_t most_steps = 20'000;
+
+// One rule for one of its targets.
+struct Plan {
+  struct Stage {
+    std::shared_ptr<Step> step;  // a rule's targets share its conditions
+    size_t least_candidates;     // with fewer it has nothing to decide
+  };
+
+  int32_t rule;
+  std::vector<size_t> columns;
+  bool starts_with_all;
+  bool is_last_resort;
+  std::vector<Stage> stages{};
+};
+
+class Planner {
+ public:
+  explicit Planner(Scope& scope) : scope_(scope) {}
+
+  // In the order in which they get their say. Adds the default rule to `rules` if it is needed.
+  std::vector<Plan> plan(std::vector<syntax::Rule>& rules) {
+    if (!find_unnamed(rules) && !unnamed_.empty()) rules.push_back(std::move(parse_rules(default_rule).front()));
+    for (size_t i = 0; i < rules.size(); ++i) add_rule(rules[i], static_cast<int32_t>(i));
+    std::ranges::reverse(plans_);
+    std::ranges::stable_partition(plans_, [](const Plan& plan) { return !plan.is_last_resort; });
+    return std::move(plans_);
+  }
+
+ private:
+  // Returns whether a rule has * for them.
+  bool find_unnamed(const std::vector<syntax::Rule>& rules) {
+    bool has_star = false;
+    std::vector<bool> named(scope_.target_count);
+    for (const syntax::Rule& rule : rules) {
+      for (const syntax::Target& target : rule.targets) {
+        has_star = has_star || target.columns.empty();
+        for (const size_t column : named_columns(target)) named[column] = true;
+      }
+    }
+    for (size_t i = 0; i < named.size(); ++i) {
+      if (!named[i] && !scope_.columns[i].is_dropped) unnamed_.push_back(i);
+    }
+    return has_star;
+  }
+
+  std::vector<size_t> named_columns(const syntax::Target& target) const {
+    std::vector<size_t> columns;
+    for (const syntax::Name& name : target.columns) {
+      check_interrupts();
+      const size_t column = scope_.find(name);
+      if (column >= scope_.target_count) {
+        throw RuleError(name.at, sqlstate::invalid_parameter_value,
+                        concat("no rule can choose ", quoted_name(name.text)),
+                        "It identifies a group or a record. A rule may only read it.");
+      }
+      if (std::ranges::count(columns, column) == 0) columns.push_back(column);
+    }
+    return columns;
+  }
+
+  void add_rule(const syntax::Rule& rule, int32_t number) {
+    std::vector<std::shared_ptr<Step>> conditions;
+    for (const syntax::Step& step : rule.steps) {
+      const bool is_condition = step.technique == Technique::condition;
+      conditions.push_back(is_condition ? compile_condition(step.arguments[0], scope_) : nullptr);
+      if (step.column) scope_.find(*step.column);  // even if * stands for no column
+    }
+    const Technique first = rule.steps.front().technique;
+    const auto add = [&](std::vector<size_t> columns, bool parenthesised) {
+      Plan plan{.rule = number,
+                .columns = std::move(columns),
+                .starts_with_all =
+                    rule.including_missing || first == Technique::most_frequent || first == Technique::at_least_one,
+                .is_last_resort = first == Technique::at_least_one};
+      for (size_t i = 0; i < rule.steps.size(); ++i) {
+        count(rule.steps[i]);
+        const std::shared_ptr<Step> step =
+            conditions[i] ? conditions[i] : compile_technique(rule.steps[i], plan.columns, parenthesised, scope_);
+        if (step) plan.stages.push_back({step, step->only_ranks() ? 2U : 1U});
+      }
+      plans_.push_back(std::move(plan));
+    };
+    for (const syntax::Target& target : rule.targets) {
+      const std::vector<size_t> columns = target.columns.empty() ? unnamed_ : named_columns(target);
+      if (!target.parenthesised) {
+        for (const size_t column : columns) add({column}, false);
+      } else if (!columns.empty()) {
+        add(columns, true);
+      }
+    }
+  }
+
+  void count(const syntax::Step& step) {
+    check_interrupts();
+    steps_ += std::max<size_t>(1, step.arguments.size());
+    if (steps_ <= most_steps) return;
+    throw RuleError(step.at, sqlstate::program_limit_exceeded, concat("the rules have over ", most_steps, " steps"),
+                    "A step counts once for each target, and prefer once for each value. Put columns in parentheses.");
+  }
+
+  Scope& scope_;
+  std::vector<size_t> unnamed_;
+  std::vector<Plan> plans_;
+  size_t steps_ = 0;
+};
+
+Error with_position(const RuleError& error, std::string_view rules) {
+  const std::string_view before = rules.substr(0, error.at);
+  const size_t line_start = before.rfind('\n') + 1;
+  return {error.sqlstate,
+          concat("bad rule at position ", length_of(before) + 1, " (line ", std::ranges::count(before, '\n') + 1,
+                 ", column ", length_of(before.substr(line_start)) + 1, "): ", error.message),
+          error.hint};
+}
+
+// Not under the caller's memory, so that the owner may be destroyed before or after that is.
+struct OwnMemory {
+  OwnMemory() = default;
+  OwnMemory(const OwnMemory&) = delete;
+  OwnMemory& operator=(const OwnMemory&) = delete;
+  ~OwnMemory() { MemoryContextDelete(context); }
+
+  MemoryContext context =
+      pg::call([] { return AllocSetContextCreate(TopMemoryContext, "er rules", ALLOCSET_SMALL_SIZES); });
+};
+
+}  // namespace
+
+struct Survivor::Compiled {
+  OwnMemory memory;
+  pg::Columns columns;
+  std::vector<Plan> plans;
+  std::vector<std::string> rule_texts;
+  bool uses_trust = false;
+  bool uses_formats = false;
+  std::vector<Choice> choices;
+  std::vector<uint32_t> candidates;
+
+  int32_t winner(const Plan& plan, const Group& group) {
+    uint32_t* const running = candidates.data();
+    size_t count = 0;
+    for (uint32_t record = 0; record < group.records.size(); ++record) {
+      bool starts = plan.starts_with_all;
+      for (auto column = plan.columns.begin(); !starts && column != plan.columns.end(); ++column) {
+        starts = !pg::is_missing(columns[*column], group.records[record][*column]);
+      }
+      running[count] = record;
+      count += starts ? 1 : 0;
+    }
+    for (const Plan::Stage& stage : plan.stages) {
+      if (count >= stage.least_candidates) count = stage.step->narrow(group, {running, count});
+    }
+    return count == 0 ? Choice::none : static_cast<int32_t>(running[count - 1]);
+  }
+
+  void apply(const Plan& plan, const Group& group) {
+    const auto is_open = [&](size_t column) { return choices[column].record == Choice::none; };
+    if (std::ranges::none_of(plan.columns, is_open)) return;
+    const int32_t record = winner(plan, group);
+    if (record == Choice::none) return;
+    for (const size_t column : plan.columns) {
+      if (is_open(column)) choices[column] = {record, plan.rule};
+    }
+  }
+};
+
+Survivor::Survivor(std::string_view rules, const pg::Columns& columns, size_t target_count, bool has_trust)
+    : compiled_(std::make_unique<Compiled>()) {
+  compiled_->columns = columns;
+  compiled_->choices.resize(target_count);
+  try {
+    std::vector<syntax::Rule> parsed = parse_rules(rules);
+    pg::LocalSettings settings;
+    settings.pin_formats();
+    const pg::AllocateIn own(compiled_->memory.context);
+    Scope scope{.columns = compiled_->columns, .target_count = target_count, .has_trust = has_trust};
+    compiled_->plans = Planner(scope).plan(parsed);
+    compiled_->uses_trust = scope.uses_trust;
+    compiled_->uses_formats = scope.uses_formats;
+    for (syntax::Rule& rule : parsed) compiled_->rule_texts.push_back(std::move(rule.text));
+  } catch (const RuleError& error) {
+    throw with_position(error, rules);
+  }
+}
+
+Survivor::~Survivor() = default;
+
+std::span<const Choice> Survivor::choose(std::span<const pg::RowView> group, TrustOf trust) {
+  Compiled& compiled = *compiled_;
+  if (compiled.candidates.size() < group.size()) compiled.candidates.resize(group.size());
+  std::ranges::fill(compiled.choices, Choice());
+  const Group given{group, trust};
+  for (const Plan& plan : compiled.plans) {
+    check_interrupts();
+    try {
+      compiled.apply(plan, given);
+    } catch (pg::ServerError& error) {
+      if (error.data().sqlerrcode != ERRCODE_QUERY_CANCELED) {
+        error.explain(concat("in the rule ", compiled.rule_texts[plan.rule]),
+                      "Keep such values out with a condition in front, joined by AND or THEN.");
+      }
+      throw;
+    }
+  }
+  return compiled.choices;
+}
+
+std::span<const Choice> Survivor::choose(std::span<const pg::RowView> group) {
+  return choose(group, [](size_t, size_t) { return 0.0; });
+}
+
+size_t Survivor::rule_count() const { return compiled_->rule_texts.size(); }
+const std::string& Survivor::rule_text(size_t rule) const { return compiled_->rule_texts.at(rule); }
+bool Survivor::uses_trust() const { return compiled_->uses_trust; }
+bool Survivor::uses_formats() const { return compiled_->uses_formats; }
+
+}  // namespace er::survive
