@@ -20,13 +20,6 @@ size_t packed_size_at_most(const Column& column, std::string_view content) {
   return column.by_value ? sizeof(Datum) : sizeof(Datum) + VARHDRSZ + content.size();
 }
 
-std::string_view content_of(const Column& column, Datum value) {
-  if (column.by_value) return {};
-  if (column.length == -1) return view_of(value);
-  const char* bytes = DatumGetPointer(value);
-  return {bytes, column.length == -2 ? strlen(bytes) + 1 : static_cast<size_t>(column.length)};
-}
-
 }  // namespace
 
 Column Column::of(std::string name, Oid type, int32 typmod) {
@@ -93,6 +86,13 @@ size_t require_column(std::span<const Column> columns, std::string_view name, st
 RowView deform(TupleTableSlot* slot) {
   if (slot->tts_nvalid < slot->tts_tupleDescriptor->natts) call([&] { slot_getallattrs(slot); });
   return {slot->tts_values, slot->tts_isnull};
+}
+
+std::string_view content_of(const Column& column, Datum value) {
+  if (column.by_value) return {};
+  if (column.length == -1) return view_of(value);
+  const char* bytes = DatumGetPointer(value);
+  return {bytes, column.length == -2 ? strlen(bytes) + 1 : static_cast<size_t>(column.length)};
 }
 
 bool identical(const Column& column, Value a, Value b) {

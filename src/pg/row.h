@@ -88,6 +88,9 @@ inline bool is_missing(const Column& column, Value value) {
   return !value || (column.is_text && is_blank(view_of(*value)));
 }
 
+// The bytes of a value that is passed by reference, detoasted and without a header.
+std::string_view content_of(const Column& column, Datum value);
+
 // Whether two values are the same to the byte. That is stricter than their type's equality: 1.0 is not 1.00.
 bool identical(const Column& column, Value a, Value b);
 

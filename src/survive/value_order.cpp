@@ -64,11 +64,6 @@ ValueOrder::ValueOrder(const pg::Column& column) : length_(column.length), colla
   }
 }
 
-Datum ValueOrder::made_key(Datum value) const {
-  if (printer_) return pg::make_text((*printer_)(value));
-  return PointerGetDatum(pg::call([&] { return PG_DETOAST_DATUM_PACKED(value); }));
-}
-
 int ValueOrder::by_function(Datum a, Datum b) const {
   return pg::call([&] { return three_way(DatumGetInt32(FunctionCall2Coll(&function_, collation_, a, b)), 0); });
 }

@@ -13,6 +13,12 @@ int three_way(const T& a, const T& b) {
   return static_cast<int>(b < a) - static_cast<int>(a < b);
 }
 
+// For a value of variable length. A copy goes into the current memory.
+inline Datum detoasted(Datum value) {
+  if (!VARATT_IS_EXTERNAL(DatumGetPointer(value)) && !VARATT_IS_COMPRESSED(DatumGetPointer(value))) return value;
+  return PointerGetDatum(pg::call([&] { return PG_DETOAST_DATUM_PACKED(value); }));
+}
+
 // It compares the `key` of values. It lives in the memory that is current when it is made.
 class ValueOrder {
  public:
@@ -27,10 +33,8 @@ class ValueOrder {
 
   // The value, detoasted; or its text if the type has no order. It may be allocated in the current memory.
   Datum key(Datum value) const {
-    if (printer_ || (length_ == -1 && is_toasted(value))) [[unlikely]] {
-      return made_key(value);
-    }
-    return value;
+    if (printer_) return pg::make_text((*printer_)(value));
+    return length_ == -1 ? detoasted(value) : value;
   }
 
   int compare(Datum a, Datum b) const { return form_ == Form::collated ? by_function(a, b) : gather(a, b); }
@@ -55,10 +59,6 @@ class ValueOrder {
   }
 
  private:
-  static bool is_toasted(Datum value) {
-    return VARATT_IS_EXTERNAL(DatumGetPointer(value)) || VARATT_IS_COMPRESSED(DatumGetPointer(value));
-  }
-  Datum made_key(Datum value) const;
   int by_function(Datum a, Datum b) const;
 
   Form form_ = Form::other;

@@ -1,0 +1,37 @@
+// Sorts rows by their group key, in memory that spills. Equal keys keep their order, and NULL comes last.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/workspace.h"
+#include "pg/row.h"
+#include "survive/value_order.h"
+
+namespace er::survive {
+
+struct KeyColumn {
+  KeyColumn(const pg::Columns& columns, size_t position) : position(position), order(columns[position]) {}
+
+  size_t position;
+  ValueOrder order;
+};
+
+class GroupSorter {
+ public:
+  virtual ~GroupSorter() = default;
+  virtual void add(pg::RowView row) = 0;
+
+  // Rows come as pg::pack makes them, but not aligned. What a visit allocates in the server is its own to free.
+  virtual void read(FunctionRef<void(std::string_view packed)> visit) = 0;
+};
+
+// The quicker one. It takes no key of the form `other`, and puts `collated` ones in the order of their bytes.
+std::unique_ptr<GroupSorter> sort_by_bytes(const pg::Columns& columns, std::span<const KeyColumn> keys,
+                                           Workspace& workspace);
+
+std::unique_ptr<GroupSorter> sort_by_operators(const pg::Columns& columns, std::span<const KeyColumn> keys,
+                                               Workspace& workspace);
+
+}  // namespace er::survive
