@@ -73,6 +73,7 @@ void notice(const std::string& message, const std::string& hint = {});
 #define ER_FUNCTION(name)                                           \
   static Datum name##_body(FunctionCallInfo fcinfo);                \
   extern "C" {                                                      \
+  PGDLLEXPORT Datum name(PG_FUNCTION_ARGS);                         \
   PG_FUNCTION_INFO_V1(name);                                        \
   Datum name(PG_FUNCTION_ARGS) {                                    \
     return er::pg::enter([fcinfo] { return name##_body(fcinfo); }); \
