@@ -20,4 +20,7 @@ build/isolation:
 run-test: all $(addprefix build-,$(SUITES))
 	+scripts/with_server.sh scripts/run_suites.sh $(BUILD) $(SUITES)
 
-.PHONY: run-test $(addprefix build-,$(SUITES))
+run-demo: all
+	+scripts/with_server.sh psql -Xq -P pager=off <examples/demo.sql
+
+.PHONY: run-test run-demo $(addprefix build-,$(SUITES))
