@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -46,6 +47,10 @@ class Sorter {
     uint64_t start;
     uint64_t end;
   };
+  struct Free {
+    void operator()(char* block) const { std::free(block); }
+  };
+  using Block = std::unique_ptr<char, Free>;
   class RunReader;
 
   const Header* row(const Entry& entry) const {
@@ -58,7 +63,7 @@ class Sorter {
   void free_memory();
 
   Workspace& workspace_;
-  std::vector<std::unique_ptr<char[]>> blocks_;
+  std::vector<Block> blocks_;
   size_t block_size_ = 0;
   size_t block_used_ = 0;
   size_t memory_used_ = 0;

@@ -15,64 +15,66 @@ struct Subject {
   size_t position;
   pg::Column column;
 
-  // Empty where it is missing.
-  pg::Value operator()(const Group& group, uint32_t record) const {
-    const pg::Value value = group.records[record][position];
-    return pg::is_missing(column, value) ? pg::Value() : value;
+  bool is_in(pg::RowView record) const {
+    return !record.nulls[position] && !(column.is_text && pg::is_blank(pg::view_of(record.values[position])));
   }
+  Datum of(pg::RowView record) const { return record.values[position]; }
 };
 
-// Keeps those of the highest rank. An empty rank is the lowest.
+// Keeps those of the highest rank. The lowest is to have no value for the subject, if there is one.
 template <typename RankOf, typename Compare>
 class Ranking final : public Step {
  public:
-  Ranking(RankOf rank_of, Compare compare) : rank_of_(std::move(rank_of)), compare_(std::move(compare)) {}
+  Ranking(std::optional<Subject> subject, RankOf rank_of, Compare compare)
+      : subject_(std::move(subject)), rank_of_(std::move(rank_of)), compare_(std::move(compare)) {}
 
   size_t narrow(const Group& group, Candidates candidates) override {
     size_t kept = 0;
-    decltype(rank_of_(group, 0)) best;
+    decltype(rank_of_(group, 0)) best{};
     for (const uint32_t record : candidates) {
       check_interrupts();
+      if (subject_ && !subject_->is_in(group.records[record])) continue;
       const auto rank = rank_of_(group, record);
-      const int order = rank && best ? compare_(*rank, *best) : three_way(rank.has_value(), best.has_value());
-      if (order > 0) {
-        best = rank;
-        kept = 0;
-      }
-      if (order >= 0) candidates[kept++] = record;
+      const int order = kept == 0 ? 1 : compare_(rank, best);
+      // No branches: which way a comparison goes cannot be predicted.
+      best = order > 0 ? rank : best;
+      kept &= -static_cast<size_t>(order <= 0);
+      candidates[kept] = record;
+      kept += static_cast<size_t>(order >= 0);
     }
-    return kept;
+    return kept == 0 ? candidates.size() : kept;
   }
 
  private:
+  std::optional<Subject> subject_;
   RankOf rank_of_;
   Compare compare_;
 };
 
-template <typename RankOf, typename Compare>
-std::unique_ptr<Step> ranking(RankOf rank_of, Compare compare) {
-  return std::make_unique<Ranking<RankOf, Compare>>(std::move(rank_of), std::move(compare));
-}
+struct Natural {
+  template <typename T>
+  int operator()(T a, T b) const {
+    return three_way(a, b);
+  }
+};
 
-template <typename RankOf>
-std::unique_ptr<Step> ranking(RankOf rank_of) {
-  return ranking(std::move(rank_of), [](auto a, auto b) { return three_way(a, b); });
+template <typename RankOf, typename Compare = Natural>
+std::unique_ptr<Step> ranking(std::optional<Subject> subject, RankOf rank_of, Compare compare = {}) {
+  return std::make_unique<Ranking<RankOf, Compare>>(std::move(subject), std::move(rank_of), std::move(compare));
 }
 
 std::unique_ptr<Step> by_length(const Subject& subject, int sign, Scope& scope) {
-  return ranking([subject, sign, print = scope.printer(subject.column.type)](const Group& group, uint32_t record) {
-    const pg::Value value = subject(group, record);
-    return value ? std::optional(sign * trimmed_length_of(print(*value))) : std::nullopt;
-  });
+  return ranking(subject,
+                 [subject, sign, print = scope.printer(subject.column.type)](const Group& group, uint32_t record) {
+                   return sign * trimmed_length_of(print(subject.of(group.records[record])));
+                 });
 }
 
 std::unique_ptr<Step> by_value(const Subject& subject, int sign, Scope& scope) {
   const ValueOrder order = scope.order(subject.column);
   return ranking(
-      [subject, order](const Group& group, uint32_t record) {
-        const pg::Value value = subject(group, record);
-        return value ? pg::Value(order.key(*value)) : value;
-      },
+      subject,
+      [subject, order](const Group& group, uint32_t record) { return order.key(subject.of(group.records[record])); },
       [order, sign](Datum a, Datum b) { return sign * three_way(order.compare(a, b), 0); });
 }
 
@@ -80,25 +82,23 @@ std::unique_ptr<Step> by_preference(const Subject& subject, std::span<const synt
   const ValueOrder order = scope.order(subject.column);
   std::vector<Datum> keys;
   for (const syntax::Expression& literal : list) keys.push_back(order.key(read_literal(literal, subject.column.type)));
-  return ranking([subject, order, keys](const Group& group, uint32_t record) -> std::optional<size_t> {
-    const pg::Value value = subject(group, record);
-    if (!value) return std::nullopt;
-    const Datum key = order.key(*value);
-    for (size_t i = 0; i < keys.size(); ++i) {
-      if (order.equal(key, keys[i])) return keys.size() - i;
-    }
-    return std::nullopt;
+  // A missing value is not listed, and no worse than another that is not.
+  return ranking(std::nullopt, [subject, order, keys](const Group& group, uint32_t record) -> ptrdiff_t {
+    if (!subject.is_in(group.records[record])) return 0;
+    const Datum key = order.key(subject.of(group.records[record]));
+    return keys.end() - std::ranges::find_if(keys, [&](Datum listed) { return order.equal(key, listed); });
   });
 }
 
 std::unique_ptr<Step> by_completeness(std::span<const size_t> target, bool parenthesised, const Scope& scope) {
   std::vector<size_t> counted(target.begin(), parenthesised ? target.end() : target.begin());
-  for (size_t i = 0; !parenthesised && i < scope.columns.size(); ++i) {
-    if (!scope.columns[i].is_dropped) counted.push_back(i);
-  }
-  return ranking([counted, &columns = scope.columns](const Group& group, uint32_t record) {
-    return std::optional(std::ranges::count_if(
-        counted, [&](size_t position) { return !pg::is_missing(columns[position], group.records[record][position]); }));
+  return ranking(std::nullopt, [counted, &columns = scope.columns](const Group& group, uint32_t record) {
+    const auto is_present = [&](size_t column) {
+      return !pg::is_missing(columns[column], group.records[record][column]);
+    };
+    size_t present = std::ranges::count_if(counted, is_present);
+    for (size_t i = 0; counted.empty() && i < columns.size(); ++i) present += !columns[i].is_dropped && is_present(i);
+    return present;
   });
 }
 
@@ -112,8 +112,8 @@ std::unique_ptr<Step> by_trust(const Subject& subject, size_t at, Scope& scope) 
                     "Name one of the attributes.");
   }
   scope.uses_trust = true;
-  return ranking([subject](const Group& group, uint32_t record) {
-    return subject(group, record) ? std::optional(group.trust(record, subject.position)) : std::nullopt;
+  return ranking(subject, [column = subject.position](const Group& group, uint32_t record) {
+    return group.trust(record, column);
   });
 }
 
@@ -134,8 +134,10 @@ class Frequency final : public Step {
     for (const uint32_t record : candidates) {
       check_interrupts();
       counts_[record] = 0;
-      if (const pg::Value value = subject_(group, record)) votes_[present++] = {order_.key(*value), record};
+      const pg::RowView row = group.records[record];
+      if (subject_.is_in(row)) votes_[present++] = {order_.key(subject_.of(row)), record};
     }
+    if (present == 2 && candidates.size() == 2) return 2;  // equal or not, they tie
     const std::span votes(votes_.data(), present);
     const uint32_t most = present <= few ? count_by_pairs(votes) : count_by_sorting(votes);
     const size_t missing = counts_missing_ ? candidates.size() - present : 0;
