@@ -6,6 +6,7 @@
 #include <boost/sort/spreadsort/integer_sort.hpp>
 #include <cstring>
 #include <tuple>
+#include <utility>
 
 #include "base/bytes.h"
 #include "base/interrupt.h"
@@ -41,6 +42,7 @@ uint64_t prefix_of(std::string_view key, size_t depth) {
 void Sorter::add(std::string_view key, std::string_view payload) {
   const Header header{static_cast<uint32_t>(key.size()), static_cast<uint32_t>(payload.size())};
   if (block_used_ + header.stored_size() > block_size_) make_room(header.stored_size());
+  keys_fit_prefix_ = keys_fit_prefix_ && key.size() == sizeof(Entry::prefix);
   in_order_ = in_order_ && (entries_.empty() || row(entries_.back())->key() <= key);
 
   char* at = blocks_.back().get() + block_used_;
@@ -79,10 +81,17 @@ void Sorter::sort_from(size_t depth, Entry* begin, Entry* end) {
       begin, end, [](const Entry& entry, unsigned shift) { return entry.prefix >> shift; },
       [](const Entry& a, const Entry& b) { return a.prefix < b.prefix; });
 
+  const auto added_first = [](const Entry& a, const Entry& b) {
+    return std::tie(a.block, a.offset) < std::tie(b.block, b.offset);
+  };
   const Entry* prefetched = begin;
   while (begin != end) {
     check_interrupts();
     Entry* tie_end = std::find_if(begin + 1, end, [&](const Entry& entry) { return entry.prefix != begin->prefix; });
+    if (keys_fit_prefix_) {
+      std::sort(std::exchange(begin, tie_end), tie_end, added_first);
+      continue;
+    }
     for (; prefetched != end && prefetched - begin < 2 * few; ++prefetched) {
       __builtin_prefetch(row(*prefetched));
     }
@@ -94,7 +103,7 @@ void Sorter::sort_from(size_t depth, Entry* begin, Entry* end) {
       std::sort(begin, tie_end, [&](const Entry& a, const Entry& b) {
         check_interrupts();
         const int order = row(a)->key().compare(row(b)->key());
-        return order != 0 ? order < 0 : std::tie(a.block, a.offset) < std::tie(b.block, b.offset);
+        return order != 0 ? order < 0 : added_first(a, b);
       });
     }
     begin = tie_end;
@@ -191,7 +200,7 @@ bool Sorter::Reader::next() {
   constexpr size_t cache_line = 64;
   if (position_ + ahead < entries.size()) {
     const auto* coming = reinterpret_cast<const char*>(sorter_.row(entries[position_ + ahead]));
-    for (size_t line = 0; line < 3; ++line) __builtin_prefetch(coming + line * cache_line);
+    for (size_t line = 0; line < 4; ++line) __builtin_prefetch(coming + line * cache_line);
   }
   current_ = sorter_.row(entries[position_++]);
   return true;

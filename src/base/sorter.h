@@ -70,6 +70,7 @@ class Sorter {
   std::vector<Entry> entries_;
   size_t entries_counted_ = 0;
   bool in_order_ = true;
+  bool keys_fit_prefix_ = true;  // all are 8 bytes long, so sorting need not look at the rows
   uint64_t size_ = 0;
   std::unique_ptr<SpillFile> file_;
   std::vector<Run> runs_;

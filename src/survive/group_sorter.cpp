@@ -33,10 +33,9 @@ void append_bytes(std::string& key, std::string_view bytes) {
 
 class ByteSorter final : public GroupSorter {
  public:
-  ByteSorter(const pg::Columns& columns, std::span<const KeyColumn> keys, Workspace& workspace)
-      : columns_(columns), keys_(keys), sorter_(workspace) {}
+  ByteSorter(std::span<const KeyColumn> keys, Workspace& workspace) : keys_(keys), sorter_(workspace) {}
 
-  void add(pg::RowView row) override {
+  void add(std::string_view tuple, pg::RowView row) override {
     key_.clear();
     for (const auto& [position, order] : keys_) {
       if (row.nulls[position]) {
@@ -47,9 +46,8 @@ class ByteSorter final : public GroupSorter {
         append_bytes(key_, order.bytes(order.key(row.values[position])));
       }
     }
-    packed_.clear();
-    pg::pack(columns_, row, packed_);
-    sorter_.add(key_, packed_);
+    if (key_.size() < sizeof(uint64_t)) key_.resize(sizeof(uint64_t));
+    sorter_.add(key_, tuple);
   }
 
   void read(FunctionRef<void(std::string_view)> visit) override {
@@ -57,18 +55,16 @@ class ByteSorter final : public GroupSorter {
   }
 
  private:
-  const pg::Columns& columns_;
   std::span<const KeyColumn> keys_;
   Sorter sorter_;
   std::string key_;
-  std::string packed_;
 };
 
-// Sorts tuples of the keys, the row's number and the packed row.
+// Sorts tuples of the keys, the row's number and the row.
 class OperatorSorter final : public GroupSorter {
  public:
   OperatorSorter(const pg::Columns& columns, std::span<const KeyColumn> keys, const Workspace& workspace)
-      : columns_(columns), keys_(keys) {
+      : keys_(keys) {
     const pg::AllocateIn scope(memory_);
     pg::Columns sorted;
     for (const KeyColumn& key : keys) {
@@ -85,7 +81,7 @@ class OperatorSorter final : public GroupSorter {
       collations.push_back(column.collation);
     }
     const auto nulls_first = std::make_unique<bool[]>(sorted.size());
-    sorted.push_back(pg::Column::of("packed", BYTEAOID));
+    sorted.push_back(pg::Column::of("tuple", BYTEAOID));
     TupleDesc descriptor = pg::descriptor_of(sorted);
     const auto kilobytes = static_cast<int>(workspace.memory_limit / 2 / 1024);  // another sorter may hold the rest
     pg::call([&] {
@@ -101,7 +97,7 @@ class OperatorSorter final : public GroupSorter {
     pg::release([this] { tuplesort_end(state_); });
   }
 
-  void add(pg::RowView row) override {
+  void add(std::string_view tuple, pg::RowView row) override {
     size_t column = 0;
     const auto put = [&](pg::Value value) {
       in_->tts_values[column] = value.value_or(0);
@@ -109,9 +105,7 @@ class OperatorSorter final : public GroupSorter {
     };
     for (const auto& [position, order] : keys_) put(row[position] ? order.key(row.values[position]) : pg::Value());
     put(Int64GetDatum(rows_++));
-    packed_.clear();
-    pg::pack(columns_, row, packed_);
-    put(pg::make_text(packed_));
+    put(pg::make_text(tuple));
     pg::call([&] {
       tuplesort_puttupleslot(state_, ExecStoreVirtualTuple(in_));
       ExecClearTuple(in_);
@@ -127,21 +121,18 @@ class OperatorSorter final : public GroupSorter {
   }
 
  private:
-  const pg::Columns& columns_;
   std::span<const KeyColumn> keys_;
   pg::Arena memory_;
   TupleTableSlot* in_ = nullptr;
   TupleTableSlot* out_ = nullptr;
   Tuplesortstate* state_ = nullptr;
   int64_t rows_ = 0;
-  std::string packed_;
 };
 
 }  // namespace
 
-std::unique_ptr<GroupSorter> sort_by_bytes(const pg::Columns& columns, std::span<const KeyColumn> keys,
-                                           Workspace& workspace) {
-  return std::make_unique<ByteSorter>(columns, keys, workspace);
+std::unique_ptr<GroupSorter> sort_by_bytes(std::span<const KeyColumn> keys, Workspace& workspace) {
+  return std::make_unique<ByteSorter>(keys, workspace);
 }
 
 std::unique_ptr<GroupSorter> sort_by_operators(const pg::Columns& columns, std::span<const KeyColumn> keys,

@@ -21,15 +21,16 @@ struct KeyColumn {
 class GroupSorter {
  public:
   virtual ~GroupSorter() = default;
-  virtual void add(pg::RowView row) = 0;
 
-  // Rows come as pg::pack makes them, but not aligned. What a visit allocates in the server is its own to free.
-  virtual void read(FunctionRef<void(std::string_view packed)> visit) = 0;
+  // A row as the bytes of its heap tuple, and as values, of which only the key's are read.
+  virtual void add(std::string_view tuple, pg::RowView row) = 0;
+
+  // Tuples do not come back aligned.
+  virtual void read(FunctionRef<void(std::string_view tuple)> visit) = 0;
 };
 
 // The quicker one. It takes no key of the form `other`, and puts `collated` ones in the order of their bytes.
-std::unique_ptr<GroupSorter> sort_by_bytes(const pg::Columns& columns, std::span<const KeyColumn> keys,
-                                           Workspace& workspace);
+std::unique_ptr<GroupSorter> sort_by_bytes(std::span<const KeyColumn> keys, Workspace& workspace);
 
 std::unique_ptr<GroupSorter> sort_by_operators(const pg::Columns& columns, std::span<const KeyColumn> keys,
                                                Workspace& workspace);

@@ -34,7 +34,7 @@ struct CompiledRules {
         descriptor(descriptor),
         columns(pg::columns_of(descriptor)),
         survivor(rules, columns, columns.size(), false),
-        group(columns.size()) {}
+        group(descriptor) {}
 
   RowType type;
   std::string rules;
@@ -124,16 +124,11 @@ Datum survive(const Members& members) {
   group.clear();
   for (Member* member = members.first; member != nullptr; member = member->next) {
     check_interrupts();
-    HeapTupleData tuple{};
-    tuple.t_data = member->record();
-    tuple.t_len = HeapTupleHeaderGetDatumLength(tuple.t_data);
-    group.add([&](Datum* values, bool* nulls) {
-      pg::call([&] { heap_deform_tuple(&tuple, compiled.descriptor, values, nulls); });
-    });
+    group.add(member->record(), HeapTupleHeaderGetDatumLength(member->record()));
   }
   std::optional<pg::LocalSettings> settings;
   if (compiled.survivor.uses_formats()) settings.emplace().pin_formats();
-  const std::span<const pg::RowView> records = group.records();
+  const std::span<const pg::RowView> records = group.records(group.size());
   pg::Row& result = group.assemble(compiled.survivor.choose(records));
   settings.reset();
   const Datum record = pg::call(

@@ -9,10 +9,12 @@ namespace er::survive {
 
 struct Scope {
   const pg::Columns& columns;
-  size_t target_count;
+  const std::vector<bool>& targets;
   bool has_trust;
   bool uses_trust = false;
   bool uses_formats = false;
+
+  bool is_target(size_t column) const { return column < targets.size() && targets[column]; }
 
   // Fails with the nearest name.
   size_t find(const syntax::Name& name) const;

@@ -44,7 +44,7 @@ class Planner {
   // Returns whether a rule has * for them.
   bool find_unnamed(const std::vector<syntax::Rule>& rules) {
     bool has_star = false;
-    std::vector<bool> named(scope_.target_count);
+    std::vector<bool> named(scope_.targets.size());
     for (const syntax::Rule& rule : rules) {
       for (const syntax::Target& target : rule.targets) {
         has_star = has_star || target.columns.empty();
@@ -52,7 +52,7 @@ class Planner {
       }
     }
     for (size_t i = 0; i < named.size(); ++i) {
-      if (!named[i] && !scope_.columns[i].is_dropped) unnamed_.push_back(i);
+      if (!named[i] && scope_.is_target(i) && !scope_.columns[i].is_dropped) unnamed_.push_back(i);
     }
     return has_star;
   }
@@ -62,7 +62,7 @@ class Planner {
     for (const syntax::Name& name : target.columns) {
       check_interrupts();
       const size_t column = scope_.find(name);
-      if (column >= scope_.target_count) {
+      if (!scope_.is_target(column)) {
         throw RuleError(name.at, sqlstate::invalid_parameter_value,
                         concat("no rule can choose ", quoted_name(name.text)),
                         "It identifies a group or a record. A rule may only read it.");
@@ -179,15 +179,19 @@ struct Survivor::Compiled {
 };
 
 Survivor::Survivor(std::string_view rules, const pg::Columns& columns, size_t target_count, bool has_trust)
+    : Survivor(rules, columns, std::vector<bool>(target_count, true), has_trust) {}
+
+Survivor::Survivor(std::string_view rules, const pg::Columns& columns, const std::vector<bool>& is_target,
+                   bool has_trust)
     : compiled_(std::make_unique<Compiled>()) {
   compiled_->columns = columns;
-  compiled_->choices.resize(target_count);
+  compiled_->choices.resize(is_target.size());
   try {
     std::vector<syntax::Rule> parsed = parse_rules(rules);
     pg::LocalSettings settings;
     settings.pin_formats();
     const pg::AllocateIn own(compiled_->memory.context);
-    Scope scope{.columns = compiled_->columns, .target_count = target_count, .has_trust = has_trust};
+    Scope scope{.columns = compiled_->columns, .targets = is_target, .has_trust = has_trust};
     compiled_->plans = Planner(scope).plan(parsed);
     compiled_->uses_trust = scope.uses_trust;
     compiled_->uses_formats = scope.uses_formats;

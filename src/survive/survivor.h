@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "pg/row.h"
 
@@ -26,6 +27,9 @@ class Survivor {
  public:
   // Rules choose the first `target_count` columns, and may read the others. Only the hub has trust.
   Survivor(std::string_view rules, const pg::Columns& columns, size_t target_count, bool has_trust);
+
+  // Rules choose the columns that `is_target` marks. There is a choice, perhaps none, for each of its entries.
+  Survivor(std::string_view rules, const pg::Columns& columns, const std::vector<bool>& is_target, bool has_trust);
   ~Survivor();
 
   // One choice for each target, valid until the next call. It may allocate in the server's current memory.

@@ -107,7 +107,7 @@ std::unique_ptr<Step> by_trust(const Subject& subject, size_t at, Scope& scope) 
     throw RuleError(at, sqlstate::feature_not_supported, "most_trusted is only for the hub, whose sources have trust",
                     "Compute er.trust(...) in a column, and use max(that column).");
   }
-  if (subject.position >= scope.target_count) {
+  if (!scope.is_target(subject.position)) {
     throw RuleError(at, sqlstate::invalid_parameter_value, concat(quoted_name(subject.column.name), " has no trust"),
                     "Name one of the attributes.");
   }
