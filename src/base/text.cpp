@@ -11,6 +11,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "base/bytes.h"
 #include "base/error.h"
 
 namespace er {
@@ -57,9 +58,16 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 bool is_ascii(std::string_view text) {
-  unsigned char all = 0;
-  for (const char c : text) all |= static_cast<unsigned char>(c);
-  return all < 0x80;
+  uint64_t all = 0;
+  if (text.size() >= sizeof all) {
+    for (size_t at = 0; at + sizeof all < text.size(); at += sizeof all) all |= load<uint64_t>(text, at);
+    all |= load<uint64_t>(text, text.size() - sizeof all);
+  } else if (text.size() >= sizeof(uint32_t)) {
+    all = load<uint32_t>(text) | load<uint32_t>(text, text.size() - sizeof(uint32_t));
+  } else {
+    for (const char c : text) all |= static_cast<unsigned char>(c);
+  }
+  return (all & 0x8080808080808080) == 0;
 }
 
 std::string_view trim(std::string_view text) {

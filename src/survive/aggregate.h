@@ -2,7 +2,6 @@
 #pragma once
 
 #include <new>
-#include <type_traits>
 #include <utility>
 
 #include "base/bytes.h"
@@ -23,8 +22,24 @@ inline void* allocate(MemoryContext memory, size_t size) {
   return pg::call([&] { return MemoryContextAllocHuge(memory, size); });
 }
 
+template <typename T>
+struct ServerAllocator {
+  using value_type = T;
+
+  explicit ServerAllocator(MemoryContext memory) : memory(memory) {}
+  template <typename Other>
+  ServerAllocator(const ServerAllocator<Other>& other) : memory(other.memory) {}
+
+  T* allocate(size_t count) { return static_cast<T*>(survive::allocate(memory, count * sizeof(T))); }
+  void deallocate(T* block, size_t /*count*/) { pfree(block); }
+  bool operator==(const ServerAllocator&) const = default;
+
+  MemoryContext memory;
+};
+
+// Its destructor is never run, so its containers must have a ServerAllocator.
 template <typename State, typename... Args>
-requires std::is_trivially_destructible_v<State> State* make_state(MemoryContext memory, Args&&... args) {
+State* make_state(MemoryContext memory, Args&&... args) {
   return new (allocate(memory, sizeof(State))) State{std::forward<Args>(args)...};
 }
 

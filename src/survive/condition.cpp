@@ -18,10 +18,10 @@ class Side {
   // What does not depend on the current record is worked out once for each best, however long a text that is.
   Outcome key(const Records& records, const ValueOrder& order) {
     if (follows_best_ && known_for_ == records.best_number) return known_;
-    known_ = evaluate_(records);
-    if (known_.missing == 0) known_.value = order.key(known_.value);
+    Outcome outcome = evaluate_(records);
+    if (outcome.missing == 0) outcome.value = order.key(outcome.value);
     known_for_ = records.best_number;
-    return known_;
+    return known_ = outcome;
   }
 
  private:
@@ -43,8 +43,8 @@ class Comparison {
   }
 
   bool operator()(const Records& records) {
-    for (const auto& [position, column] : needed_) {
-      if (pg::is_missing(column, (*records.current)[position])) return false;
+    for (const Subject& column : needed_) {
+      if (!column.is_in(*records.current)) return false;
     }
     if (mentions_best_ && records.best == nullptr) return true;
     const Outcome left = left_.key(records, order_);
@@ -69,10 +69,7 @@ class Comparison {
   // The columns without which the current record's side is missing. That counts even while there is no best.
   void find_needed_columns(const Expression& source, const Scope& scope) {
     if (source.kind == Kind::size_of) return;
-    if (source.kind == Kind::current_column) {
-      const size_t position = scope.find({source.text, source.at});
-      needed_.emplace_back(position, scope.columns[position]);
-    }
+    if (source.kind == Kind::current_column) needed_.emplace_back(scope.columns, scope.find({source.text, source.at}));
     for (const Expression& operand : source.operands) find_needed_columns(operand, scope);
   }
 
@@ -81,7 +78,7 @@ class Comparison {
   Side left_;
   Side right_;
   bool mentions_best_;
-  std::vector<std::pair<size_t, pg::Column>> needed_;
+  std::vector<Subject> needed_;
 };
 
 Test compile_test(const Expression& condition, Scope& scope) {

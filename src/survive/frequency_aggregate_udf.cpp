@@ -10,21 +10,6 @@
 namespace er::survive {
 namespace {
 
-template <typename T>
-struct ServerAllocator {
-  using value_type = T;
-
-  explicit ServerAllocator(MemoryContext memory) : memory(memory) {}
-  template <typename Other>
-  ServerAllocator(const ServerAllocator<Other>& other) : memory(other.memory) {}
-
-  T* allocate(size_t count) { return static_cast<T*>(survive::allocate(memory, count * sizeof(T))); }
-  void deallocate(T* block, size_t /*count*/) { pfree(block); }
-  bool operator==(const ServerAllocator&) const = default;
-
-  MemoryContext memory;
-};
-
 struct Tally {
   Datum value;
   int64_t count;
@@ -65,7 +50,7 @@ struct Poll {
       if (values->image(tally->value) == image) return tally;
     }
     if (seen >= few) {
-      index = new (allocate(memory, sizeof(Index))) Index(Index::allocator_type(memory));
+      index = make_state<Index>(memory, Index::allocator_type(memory));
       each([&](Tally& tally) { index->emplace(values->image(tally.value), &tally); });
     }
     return nullptr;

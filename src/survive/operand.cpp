@@ -4,6 +4,7 @@
 
 #include "pg/guard.h"
 #include "survive/operation.h"
+#include "survive/subject.h"
 #include "survive/text_length.h"
 
 extern "C" {
@@ -106,12 +107,12 @@ class OperandCompiler {
   }
 
   Operand column(const Expression& expression, const pg::RowView* Records::*record, uint8_t missing) {
-    const size_t position = scope_.find({expression.text, expression.at});
-    pg::Column type = scope_.columns[position];
+    const Subject subject(scope_.columns, scope_.find({expression.text, expression.at}));
+    pg::Column type = subject.column();
     type.type = base_type(type.type);
-    return {type, [type, position, record, missing](const Records& records) {
-              const pg::Value value = (*(records.*record))[position];
-              return pg::is_missing(type, value) ? Outcome{0, missing} : Outcome{*value};
+    return {type, [subject, record, missing](const Records& records) {
+              const pg::RowView row = *(records.*record);
+              return Outcome{subject.of(row), subject.is_in(row) ? uint8_t{0} : missing};
             }};
   }
 

@@ -1,6 +1,6 @@
 // er.survive: collects a group's records, and applies the rules at its end.
+#include <boost/container/small_vector.hpp>
 #include <map>
-#include <tuple>
 
 #include "base/interrupt.h"
 #include "pg/memory.h"
@@ -95,36 +95,46 @@ class CallSite {
   CompiledRules* last_ = nullptr;
 };
 
-// A copy of the record follows it in memory.
-struct Member {
-  Member* next;
-
-  HeapTupleHeader record() { return reinterpret_cast<HeapTupleHeader>(this + 1); }
-};
-
 struct Members {
-  CallSite* site;
-  RowType type;
-  std::string_view rules;
-  Member* first = nullptr;
-  Member* last = nullptr;
+  Members(CallSite* site, RowType type, std::string_view rules, MemoryContext memory)
+      : site(site),
+        type(type),
+        rules(rules),
+        records(Records::allocator_type(ServerAllocator<HeapTupleHeader>(memory))) {}
 
   void add(HeapTupleHeader record, MemoryContext memory) {
     const size_t size = HeapTupleHeaderGetDatumLength(record);
-    auto* member = new (allocate(memory, sizeof(Member) + size)) Member{nullptr};
-    memcpy(member->record(), record, size);
-    (last == nullptr ? first : last->next) = member;
-    last = member;
+    records.emplace_back();
+    records.back() = static_cast<HeapTupleHeader>(allocate(memory, size));
+    memcpy(records.back(), record, size);
   }
+
+  // Hashed groups lie all over memory, so their records are best fetched all at once.
+  void prefetch() const {
+    constexpr size_t cache_line = 64;
+    for (size_t i = 0; i < std::min(records.size(), 2 * usual_size); ++i) {
+      for (size_t line = 0; line < 4; ++line)
+        __builtin_prefetch(reinterpret_cast<char*>(records[i]) + line * cache_line);
+    }
+  }
+
+  static constexpr size_t usual_size = 6;
+  using Records = boost::container::small_vector<HeapTupleHeader, usual_size, ServerAllocator<HeapTupleHeader>>;
+
+  CallSite* site;
+  RowType type;
+  std::string_view rules;
+  Records records;
 };
 
 Datum survive(const Members& members) {
+  members.prefetch();
   CompiledRules& compiled = members.site->compiled(members.type, members.rules);
   GroupBuffer& group = compiled.group;
   group.clear();
-  for (Member* member = members.first; member != nullptr; member = member->next) {
+  for (HeapTupleHeader record : members.records) {
     check_interrupts();
-    group.add(member->record(), HeapTupleHeaderGetDatumLength(member->record()));
+    group.add(record, HeapTupleHeaderGetDatumLength(record));
   }
   std::optional<pg::LocalSettings> settings;
   if (compiled.survivor.uses_formats()) settings.emplace().pin_formats();
@@ -153,7 +163,7 @@ ER_FUNCTION(er_survive_add) {
   const RowType type = RowType::of(record);
   if (members == nullptr) {
     site.compiled(type, rules);  // so that bad rules fail before the rest is read
-    members = make_state<Members>(memory, &site, type, site.keep(rules, memory));
+    members = make_state<Members>(memory, &site, type, site.keep(rules, memory), memory);
   } else if (members->type != type || members->rules != rules) {
     throw Error(sqlstate::invalid_parameter_value, "the rows of one group differ in their rules or their type",
                 "Give er.survive the same rules and the same columns for all rows of a group.");

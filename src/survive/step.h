@@ -7,6 +7,7 @@
 
 #include "base/interrupt.h"
 #include "survive/scope.h"
+#include "survive/subject.h"
 #include "survive/survivor.h"
 
 namespace er::survive {

@@ -21,7 +21,7 @@ struct Plan {
   };
 
   int32_t rule;
-  std::vector<size_t> columns;
+  std::vector<Subject> columns{};
   bool starts_with_all;
   bool is_last_resort;
   std::vector<Stage> stages{};
@@ -80,18 +80,18 @@ class Planner {
       if (step.column) scope_.find(*step.column);  // even if * stands for no column
     }
     const Technique first = rule.steps.front().technique;
-    const auto add = [&](std::vector<size_t> columns, bool parenthesised) {
+    const auto add = [&](const std::vector<size_t>& columns, bool parenthesised) {
       Plan plan{.rule = number,
-                .columns = std::move(columns),
                 .starts_with_all =
                     rule.including_missing || first == Technique::most_frequent || first == Technique::at_least_one,
                 .is_last_resort = first == Technique::at_least_one};
       for (size_t i = 0; i < rule.steps.size(); ++i) {
         count(rule.steps[i]);
         const std::shared_ptr<Step> step =
-            conditions[i] ? conditions[i] : compile_technique(rule.steps[i], plan.columns, parenthesised, scope_);
+            conditions[i] ? conditions[i] : compile_technique(rule.steps[i], columns, parenthesised, scope_);
         if (step) plan.stages.push_back({step, step->only_ranks() ? 2U : 1U});
       }
+      for (const size_t column : columns) plan.columns.emplace_back(scope_.columns, column);
       plans_.push_back(std::move(plan));
     };
     for (const syntax::Target& target : rule.targets) {
@@ -152,14 +152,16 @@ struct Survivor::Compiled {
 
   int32_t winner(const Plan& plan, const Group& group) {
     uint32_t* const running = candidates.data();
+    const Subject first = plan.columns.front();
+    const std::span others = std::span(plan.columns).subspan(1);
+    const bool takes_all = plan.starts_with_all;
     size_t count = 0;
-    for (uint32_t record = 0; record < group.records.size(); ++record) {
-      bool starts = plan.starts_with_all;
-      for (auto column = plan.columns.begin(); !starts && column != plan.columns.end(); ++column) {
-        starts = !pg::is_missing(columns[*column], group.records[record][*column]);
-      }
-      running[count] = record;
-      count += starts ? 1 : 0;
+    uint32_t record = 0;
+    for (const pg::RowView row : group.records) {
+      bool starts = takes_all || first.is_in(row);
+      for (size_t i = 0; i < others.size() && !starts; ++i) starts = others[i].is_in(row);
+      running[count] = record++;
+      count += static_cast<size_t>(starts);
     }
     for (const Plan::Stage& stage : plan.stages) {
       if (count >= stage.least_candidates) count = stage.step->narrow(group, {running, count});
@@ -168,12 +170,12 @@ struct Survivor::Compiled {
   }
 
   void apply(const Plan& plan, const Group& group) {
-    const auto is_open = [&](size_t column) { return choices[column].record == Choice::none; };
-    if (std::ranges::none_of(plan.columns, is_open)) return;
+    const auto is_open = [&](const Subject& column) { return choices[column.position()].record == Choice::none; };
+    if (!is_open(plan.columns.front()) && std::ranges::none_of(plan.columns, is_open)) return;
     const int32_t record = winner(plan, group);
-    if (record == Choice::none) return;
-    for (const size_t column : plan.columns) {
-      if (is_open(column)) choices[column] = {record, plan.rule};
+    const Choice choice{record, record == Choice::none ? Choice::none : plan.rule};
+    for (const Subject& column : plan.columns) {
+      if (is_open(column)) choices[column.position()] = choice;
     }
   }
 };

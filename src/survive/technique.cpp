@@ -10,23 +10,12 @@ namespace {
 using syntax::Kind;
 using syntax::Technique;
 
-// The column that a technique looks at.
-struct Subject {
-  size_t position;
-  pg::Column column;
-
-  bool is_in(pg::RowView record) const {
-    return !record.nulls[position] && !(column.is_text && pg::is_blank(pg::view_of(record.values[position])));
-  }
-  Datum of(pg::RowView record) const { return record.values[position]; }
-};
-
 // Keeps those of the highest rank. The lowest is to have no value for the subject, if there is one.
 template <typename RankOf, typename Compare>
 class Ranking final : public Step {
  public:
   Ranking(std::optional<Subject> subject, RankOf rank_of, Compare compare)
-      : subject_(std::move(subject)), rank_of_(std::move(rank_of)), compare_(std::move(compare)) {}
+      : subject_(subject), rank_of_(std::move(rank_of)), compare_(std::move(compare)) {}
 
   size_t narrow(const Group& group, Candidates candidates) override {
     size_t kept = 0;
@@ -60,18 +49,18 @@ struct Natural {
 
 template <typename RankOf, typename Compare = Natural>
 std::unique_ptr<Step> ranking(std::optional<Subject> subject, RankOf rank_of, Compare compare = {}) {
-  return std::make_unique<Ranking<RankOf, Compare>>(std::move(subject), std::move(rank_of), std::move(compare));
+  return std::make_unique<Ranking<RankOf, Compare>>(subject, std::move(rank_of), std::move(compare));
 }
 
 std::unique_ptr<Step> by_length(const Subject& subject, int sign, Scope& scope) {
   return ranking(subject,
-                 [subject, sign, print = scope.printer(subject.column.type)](const Group& group, uint32_t record) {
+                 [subject, sign, print = scope.printer(subject.column().type)](const Group& group, uint32_t record) {
                    return sign * trimmed_length_of(print(subject.of(group.records[record])));
                  });
 }
 
 std::unique_ptr<Step> by_value(const Subject& subject, int sign, Scope& scope) {
-  const ValueOrder order = scope.order(subject.column);
+  const ValueOrder order = scope.order(subject.column());
   return ranking(
       subject,
       [subject, order](const Group& group, uint32_t record) { return order.key(subject.of(group.records[record])); },
@@ -79,9 +68,10 @@ std::unique_ptr<Step> by_value(const Subject& subject, int sign, Scope& scope) {
 }
 
 std::unique_ptr<Step> by_preference(const Subject& subject, std::span<const syntax::Expression> list, Scope& scope) {
-  const ValueOrder order = scope.order(subject.column);
+  const ValueOrder order = scope.order(subject.column());
   std::vector<Datum> keys;
-  for (const syntax::Expression& literal : list) keys.push_back(order.key(read_literal(literal, subject.column.type)));
+  for (const syntax::Expression& literal : list)
+    keys.push_back(order.key(read_literal(literal, subject.column().type)));
   // A missing value is not listed, and no worse than another that is not.
   return ranking(std::nullopt, [subject, order, keys](const Group& group, uint32_t record) -> ptrdiff_t {
     if (!subject.is_in(group.records[record])) return 0;
@@ -107,25 +97,25 @@ std::unique_ptr<Step> by_trust(const Subject& subject, size_t at, Scope& scope) 
     throw RuleError(at, sqlstate::feature_not_supported, "most_trusted is only for the hub, whose sources have trust",
                     "Compute er.trust(...) in a column, and use max(that column).");
   }
-  if (!scope.is_target(subject.position)) {
-    throw RuleError(at, sqlstate::invalid_parameter_value, concat(quoted_name(subject.column.name), " has no trust"),
+  if (!scope.is_target(subject.position())) {
+    throw RuleError(at, sqlstate::invalid_parameter_value, concat(quoted_name(subject.column().name), " has no trust"),
                     "Name one of the attributes.");
   }
   scope.uses_trust = true;
-  return ranking(subject, [column = subject.position](const Group& group, uint32_t record) {
+  return ranking(subject, [column = subject.position()](const Group& group, uint32_t record) {
     return group.trust(record, column);
   });
 }
 
 std::unique_ptr<Step> by_comparison(const Subject& subject, Kind kind, const syntax::Step& step, Scope& scope) {
-  const syntax::Expression column{.kind = Kind::current_column, .at = step.at, .text = subject.column.name};
+  const syntax::Expression column{.kind = Kind::current_column, .at = step.at, .text = subject.column().name};
   return compile_condition({.kind = kind, .at = step.at, .operands = {column, step.arguments[0]}}, scope);
 }
 
 class Frequency final : public Step {
  public:
   Frequency(Subject subject, bool counts_missing, Scope& scope)
-      : subject_(std::move(subject)), order_(scope.order(subject_.column)), counts_missing_(counts_missing) {}
+      : subject_(subject), order_(scope.order(subject_.column())), counts_missing_(counts_missing) {}
 
   size_t narrow(const Group& group, Candidates candidates) override {
     if (votes_.size() < candidates.size()) votes_.resize(candidates.size());
@@ -198,7 +188,7 @@ class Frequency final : public Step {
 std::unique_ptr<Step> compile_technique(const syntax::Step& step, std::span<const size_t> target, bool parenthesised,
                                         Scope& scope) {
   const size_t position = step.column ? scope.find(*step.column) : target.front();
-  const Subject subject{position, scope.columns[position]};
+  const Subject subject(scope.columns, position);
   switch (step.technique) {
     case Technique::longest:
       return by_length(subject, 1, scope);

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+
+#include "pg/row.h"
+
+namespace er::survive {
+
+// A column that a rule looks at.
+class Subject {
+ public:
+  Subject(const pg::Columns& columns, size_t position)
+      : position_(static_cast<uint32_t>(position)), is_text_(columns[position].is_text), column_(&columns[position]) {}
+
+  size_t position() const { return position_; }
+  const pg::Column& column() const { return *column_; }
+  Datum of(pg::RowView record) const { return record.values[position_]; }
+
+  // The opposite of pg::is_missing. It does not branch on NULL, which comes too much at random to be predicted.
+  bool is_in(pg::RowView record) const {
+    const bool is_null = record.nulls[position_];
+    if (!is_text_) return !is_null;
+    const Datum either[] = {of(record), PointerGetDatum(stand_in)};
+    const char* text = DatumGetPointer(either[static_cast<int>(is_null)]);
+    if (VARATT_IS_1B(text) && VARSIZE_1B(text) > VARHDRSZ_SHORT && text[1] > ' ' && text[1] < '\x7f') [[likely]] {
+      return !is_null;
+    }
+    return !is_null && !pg::is_blank(pg::view_of(of(record)));
+  }
+
+ private:
+  static constexpr char stand_in[] = "\x85x";  // a short text in either byte order
+
+  uint32_t position_;
+  bool is_text_;
+  const pg::Column* column_;
+};
+
+}  // namespace er::survive
