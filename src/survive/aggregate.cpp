@@ -2,6 +2,10 @@
 
 #include "pg/arguments.h"
 
+extern "C" {
+#include <nodes/nodeFuncs.h>
+}
+
 namespace er::survive {
 namespace {
 
@@ -11,12 +15,23 @@ pg::Column column_of(ArgumentType type) {
   return column;
 }
 
+// The argument's own, since the call's is a blend of all arguments'. A window has only that.
+Oid collation_of(FunctionCallInfo fcinfo, int position) {
+  const Oid own = pg::call([&] {
+    const Aggref* call = AggGetAggref(fcinfo);
+    return call == nullptr
+               ? InvalidOid
+               : exprCollation(reinterpret_cast<Node*>(list_nth_node(TargetEntry, call->args, position - 1)->expr));
+  });
+  return own != InvalidOid ? own : PG_GET_COLLATION();
+}
+
 }  // namespace
 
 Argument::Argument(ArgumentType type) : column_(column_of(type)), order_(column_) {}
 
 Argument::Argument(FunctionCallInfo fcinfo, int position)
-    : Argument(ArgumentType{pg::Arguments(fcinfo).type(position), PG_GET_COLLATION()}) {}
+    : Argument(ArgumentType{pg::Arguments(fcinfo).type(position), collation_of(fcinfo, position)}) {}
 
 Datum Argument::copy(Datum value, MemoryContext memory) const {
   const pg::AllocateIn scope(memory);
