@@ -73,7 +73,7 @@ FROM unnest(ARRAY['c.small < c.whole', 'c.small < c.exact', 'c.small < 100000', 
 SET DateStyle = 'Postgres, DMY';
 SET TimeZone = 'Asia/Tokyo';
 SELECT (er.survive(m, 'small: c.at = "2020-01-01 12:00" AND c.at - c.day = "12 hours" AND SIZEOF(c.at) = 22')).small,
-       current_setting('TimeZone') AS zone FROM mixed m;
+       extract(hour FROM max(at)) AS hour FROM mixed m;
 RESET DateStyle;
 RESET TimeZone;
 

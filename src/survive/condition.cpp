@@ -33,9 +33,9 @@ class Side {
 
 class Comparison {
  public:
-  Comparison(const Expression& source, std::pair<Operand, Operand> sides, Scope& scope)
+  Comparison(const Expression& source, std::pair<Operand, Operand> sides, const Scope& scope)
       : kind_(source.kind),
-        order_(scope.order(sides.first.type)),
+        order_(sides.first.type),
         left_(std::move(sides.first), source.operands[0]),
         right_(std::move(sides.second), source.operands[1]),
         mentions_best_(source.mentions(Kind::best_column)) {

@@ -83,7 +83,6 @@ class OperandCompiler {
       return derived(std::move(from), type_of(type),
                      [narrow](Datum value) { return Outcome{Int64GetDatum(narrow.integer(value))}; });
     }
-    scope_.computes_with(from.type.type);
     const Operation operation = Operation::cast(from.type.type, type);
     return derived(std::move(from), type_of(type), [operation](Datum value) { return outcome_of(operation(value)); });
   }
@@ -119,8 +118,8 @@ class OperandCompiler {
   Operand size_of(const Expression& argument) {
     const bool trims = argument.kind == Kind::trim;
     Operand text = compile(trims ? argument.operands[0] : argument);
-    return {type_of(INT8OID), [print = scope_.printer(text.type.type), evaluate = std::move(text.evaluate),
-                               trims](const Records& records) {
+    return {type_of(INT8OID),
+            [print = pg::Printer(text.type.type), evaluate = std::move(text.evaluate), trims](const Records& records) {
               const Outcome outcome = evaluate(records);
               if (outcome.missing != 0) return Outcome{Int64GetDatum(0)};
               const std::string_view printed = print(outcome.value);
@@ -130,7 +129,7 @@ class OperandCompiler {
 
   // Text keeps its type, so that citext still ignores case.
   Operand trim(Operand text) {
-    const pg::Printer print = scope_.printer(text.type.type);
+    const pg::Printer print(text.type.type);
     const bool is_like_text = text.type.is_text && pg::call([&] { return IsBinaryCoercible(text.type.type, TEXTOID); });
     pg::Column type = is_like_text ? text.type : type_of(TEXTOID);
     if (text.type.collation != InvalidOid) type.collation = text.type.collation;
@@ -146,7 +145,6 @@ class OperandCompiler {
     const Oid integer = left.type.type == DATEOID || right.type.type == DATEOID ? INT4OID : INT8OID;
     for (Operand* side : {&left, &right}) {
       if (is_integer(side->type.type)) *side = cast(std::move(*side), integer);
-      scope_.computes_with(side->type.type);
     }
     std::optional<Operation> operation;
     placed(expression.at, "Arithmetic takes numbers, dates, times and intervals.",

@@ -4,7 +4,6 @@
 
 #include "base/interrupt.h"
 #include "pg/memory.h"
-#include "pg/settings.h"
 #include "survive/aggregate.h"
 #include "survive/group_buffer.h"
 #include "survive/survivor.h"
@@ -136,11 +135,8 @@ Datum survive(const Members& members) {
     check_interrupts();
     group.add(record, HeapTupleHeaderGetDatumLength(record));
   }
-  std::optional<pg::LocalSettings> settings;
-  if (compiled.survivor.uses_formats()) settings.emplace().pin_formats();
   const std::span<const pg::RowView> records = group.records(group.size());
   pg::Row& result = group.assemble(compiled.survivor.choose(records));
-  settings.reset();
   const Datum record = pg::call(
       [&] { return HeapTupleGetDatum(heap_form_tuple(compiled.descriptor, result.values(), result.nulls())); });
   members.site->check_domain(record);

@@ -25,23 +25,6 @@ size_t Scope::find(const syntax::Name& name) const {
   return *found;
 }
 
-void Scope::computes_with(Oid type) {
-  static constexpr Oid same_everywhere[] = {TEXTOID, VARCHAROID, BPCHAROID, BOOLOID, INT2OID, INT4OID,
-                                            INT8OID, NUMERICOID, UUIDOID,   JSONOID, JSONBOID};
-  uses_formats = uses_formats || std::ranges::count(same_everywhere, base_type(type)) == 0;
-}
-
-pg::Printer Scope::printer(Oid type) {
-  computes_with(type);
-  return pg::Printer(type);
-}
-
-ValueOrder Scope::order(const pg::Column& column) {
-  ValueOrder order(column);
-  if (order.is_by_text()) computes_with(column.type);
-  return order;
-}
-
 void placed(size_t at, const char* hint, FunctionRef<void()> work) {
   try {
     work();

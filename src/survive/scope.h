@@ -12,17 +12,11 @@ struct Scope {
   const std::vector<bool>& targets;
   bool has_trust;
   bool uses_trust = false;
-  bool uses_formats = false;
 
   bool is_target(size_t column) const { return column < targets.size() && targets[column]; }
 
   // Fails with the nearest name.
   size_t find(const syntax::Name& name) const;
-
-  // These note whether settings such as DateStyle and TimeZone come into play.
-  pg::Printer printer(Oid type);
-  ValueOrder order(const pg::Column& column);
-  void computes_with(Oid type);
 };
 
 // Runs `work`, and gives what the server finds wrong with a literal or a type its place in the rules.

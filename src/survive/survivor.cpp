@@ -2,6 +2,7 @@
 
 #include "pg/memory.h"
 #include "pg/settings.h"
+#include "survive/fixed_formats.h"
 #include "survive/step.h"
 #include "survive/text_length.h"
 
@@ -146,7 +147,6 @@ struct Survivor::Compiled {
   std::vector<Plan> plans;
   std::vector<std::string> rule_texts;
   bool uses_trust = false;
-  bool uses_formats = false;
   std::vector<Choice> choices;
   std::vector<uint32_t> candidates;
 
@@ -196,7 +196,6 @@ Survivor::Survivor(std::string_view rules, const pg::Columns& columns, const std
     Scope scope{.columns = compiled_->columns, .targets = is_target, .has_trust = has_trust};
     compiled_->plans = Planner(scope).plan(parsed);
     compiled_->uses_trust = scope.uses_trust;
-    compiled_->uses_formats = scope.uses_formats;
     for (syntax::Rule& rule : parsed) compiled_->rule_texts.push_back(std::move(rule.text));
   } catch (const RuleError& error) {
     throw with_position(error, rules);
@@ -209,6 +208,7 @@ std::span<const Choice> Survivor::choose(std::span<const pg::RowView> group, Tru
   Compiled& compiled = *compiled_;
   if (compiled.candidates.size() < group.size()) compiled.candidates.resize(group.size());
   std::ranges::fill(compiled.choices, Choice());
+  const FixedFormats formats;
   const Group given{group, trust};
   for (const Plan& plan : compiled.plans) {
     check_interrupts();
@@ -232,6 +232,5 @@ std::span<const Choice> Survivor::choose(std::span<const pg::RowView> group) {
 size_t Survivor::rule_count() const { return compiled_->rule_texts.size(); }
 const std::string& Survivor::rule_text(size_t rule) const { return compiled_->rule_texts.at(rule); }
 bool Survivor::uses_trust() const { return compiled_->uses_trust; }
-bool Survivor::uses_formats() const { return compiled_->uses_formats; }
 
 }  // namespace er::survive

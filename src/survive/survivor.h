@@ -44,9 +44,6 @@ class Survivor {
 
   bool uses_trust() const;
 
-  // Whether a choice can depend on DateStyle, TimeZone and the like. If so, pin the formats around `choose`.
-  bool uses_formats() const;
-
  private:
   struct Compiled;
   std::unique_ptr<Compiled> compiled_;

@@ -134,8 +134,6 @@ ER_FUNCTION(er_survive_table) {
                              : nullptr;
   read_in_order(input, layout, *rows);
 
-  pg::LocalSettings settings;
-  settings.pin_formats();
   read_groups(*rows, layout, [&](GroupBuffer& group, size_t size) {
     const std::span<pg::RowView> records = group.records(size);
     order.sort(records);

@@ -52,23 +52,23 @@ std::unique_ptr<Step> ranking(std::optional<Subject> subject, RankOf rank_of, Co
   return std::make_unique<Ranking<RankOf, Compare>>(subject, std::move(rank_of), std::move(compare));
 }
 
-std::unique_ptr<Step> by_length(const Subject& subject, int sign, Scope& scope) {
+std::unique_ptr<Step> by_length(const Subject& subject, int sign) {
   return ranking(subject,
-                 [subject, sign, print = scope.printer(subject.column().type)](const Group& group, uint32_t record) {
+                 [subject, sign, print = pg::Printer(subject.column().type)](const Group& group, uint32_t record) {
                    return sign * trimmed_length_of(print(subject.of(group.records[record])));
                  });
 }
 
-std::unique_ptr<Step> by_value(const Subject& subject, int sign, Scope& scope) {
-  const ValueOrder order = scope.order(subject.column());
+std::unique_ptr<Step> by_value(const Subject& subject, int sign) {
+  const ValueOrder order(subject.column());
   return ranking(
       subject,
       [subject, order](const Group& group, uint32_t record) { return order.key(subject.of(group.records[record])); },
       [order, sign](Datum a, Datum b) { return sign * three_way(order.compare(a, b), 0); });
 }
 
-std::unique_ptr<Step> by_preference(const Subject& subject, std::span<const syntax::Expression> list, Scope& scope) {
-  const ValueOrder order = scope.order(subject.column());
+std::unique_ptr<Step> by_preference(const Subject& subject, std::span<const syntax::Expression> list) {
+  const ValueOrder order(subject.column());
   std::vector<Datum> keys;
   for (const syntax::Expression& literal : list)
     keys.push_back(order.key(read_literal(literal, subject.column().type)));
@@ -114,8 +114,8 @@ std::unique_ptr<Step> by_comparison(const Subject& subject, Kind kind, const syn
 
 class Frequency final : public Step {
  public:
-  Frequency(Subject subject, bool counts_missing, Scope& scope)
-      : subject_(subject), order_(scope.order(subject_.column())), counts_missing_(counts_missing) {}
+  Frequency(Subject subject, bool counts_missing)
+      : subject_(subject), order_(subject_.column()), counts_missing_(counts_missing) {}
 
   size_t narrow(const Group& group, Candidates candidates) override {
     if (votes_.size() < candidates.size()) votes_.resize(candidates.size());
@@ -191,13 +191,13 @@ std::unique_ptr<Step> compile_technique(const syntax::Step& step, std::span<cons
   const Subject subject(scope.columns, position);
   switch (step.technique) {
     case Technique::longest:
-      return by_length(subject, 1, scope);
+      return by_length(subject, 1);
     case Technique::shortest:
-      return by_length(subject, -1, scope);
+      return by_length(subject, -1);
     case Technique::most_frequent:
-      return std::make_unique<Frequency>(subject, true, scope);
+      return std::make_unique<Frequency>(subject, true);
     case Technique::most_frequent_nonblank:
-      return std::make_unique<Frequency>(subject, false, scope);
+      return std::make_unique<Frequency>(subject, false);
     case Technique::equals:
       return by_comparison(subject, Kind::equal, step, scope);
     case Technique::not_equals:
@@ -207,11 +207,11 @@ std::unique_ptr<Step> compile_technique(const syntax::Step& step, std::span<cons
     case Technique::less_than:
       return by_comparison(subject, Kind::less_or_equal, step, scope);
     case Technique::max:
-      return by_value(subject, 1, scope);
+      return by_value(subject, 1);
     case Technique::min:
-      return by_value(subject, -1, scope);
+      return by_value(subject, -1);
     case Technique::prefer:
-      return by_preference(subject, step.arguments, scope);
+      return by_preference(subject, step.arguments);
     case Technique::most_complete:
       return by_completeness(target, parenthesised, scope);
     case Technique::most_trusted:

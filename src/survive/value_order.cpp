@@ -1,6 +1,7 @@
 #include "survive/value_order.h"
 
 #include "pg/guard.h"
+#include "survive/fixed_formats.h"
 
 extern "C" {
 #include <utils/fmgroids.h>
@@ -62,6 +63,11 @@ ValueOrder::ValueOrder(const pg::Column& column) : length_(column.length), colla
     default:
       break;
   }
+}
+
+Datum ValueOrder::text_of(Datum value) const {
+  const FixedFormats formats;
+  return pg::make_text((*printer_)(value));
 }
 
 int ValueOrder::by_function(Datum a, Datum b) const {

@@ -33,7 +33,7 @@ class ValueOrder {
 
   // The value, detoasted; or its text if the type has no order. It may be allocated in the current memory.
   Datum key(Datum value) const {
-    if (printer_) return pg::make_text((*printer_)(value));
+    if (printer_) return text_of(value);
     return length_ == -1 ? detoasted(value) : value;
   }
 
@@ -59,6 +59,7 @@ class ValueOrder {
   }
 
  private:
+  Datum text_of(Datum value) const;
   int by_function(Datum a, Datum b) const;
 
   Form form_ = Form::other;
