@@ -160,6 +160,15 @@ std::optional<Failure> attempt(FunctionRef<void()> work) {
   }
 }
 
+void attempt_each(size_t count, FunctionRef<void(size_t)> step, FunctionRef<void(size_t, const Failure&)> failed) {
+  for (size_t i = 0; i < count; ++i) {
+    const std::optional<Failure> failure = attempt([&] {
+      for (; i < count; ++i) step(i);
+    });
+    if (failure) failed(i, *failure);
+  }
+}
+
 void explained(const std::string& context, const std::string& hint, FunctionRef<void()> work) {
   try {
     work();

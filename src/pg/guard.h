@@ -62,6 +62,10 @@ void in_subtransaction(FunctionRef<void()> work);
 // As in_subtransaction, but returns an error that the data caused. Cancels, a lack of memory and the like go on up.
 std::optional<Failure> attempt(FunctionRef<void()> work);
 
+// Takes each of `count` steps, going on after those that fail. One subtransaction serves up to the next failure,
+// so steps must not write to the database.
+void attempt_each(size_t count, FunctionRef<void(size_t)> step, FunctionRef<void(size_t, const Failure&)> failed);
+
 // Runs `work`, adding a line of context to a server error, and a hint if it has none.
 void explained(const std::string& context, const std::string& hint, FunctionRef<void()> work);
 

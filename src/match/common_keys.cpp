@@ -1,0 +1,61 @@
+#include "match/common_keys.h"
+
+#include "base/bytes.h"
+
+namespace er::match {
+namespace {
+
+enum CommonColumn : size_t { key_hash, rule_name, value, records };
+
+}  // namespace
+
+CommonKeys::CommonKeys(store::Batch& batch)
+    : table_(batch, "er_common_keys", {{"key_hash", BYTEAOID}, {"rule", TEXTOID}, {"value", TEXTOID}, {"records", INT8OID}}),
+      any_(table_.first(0, {}) != nullptr) {}
+
+CommonKeys::Common* CommonKeys::find(const Hash128& key) {
+  if (!any_) return nullptr;
+  if (const auto found = known_.find(key); found != known_.end()) return &found->second;
+  if (starts_over_) return nullptr;
+  const Datum bytes = pg::make_text(bytes_of(key));
+  const pg::StoredRow* row = table_.first(0, {bytes});
+  pfree(DatumGetPointer(bytes));
+  if (row == nullptr) return nullptr;
+  return &(known_[key] = {std::string(row->text(rule_name)), std::string(row->text(value)), row->integer(records)});
+}
+
+std::optional<int64_t> CommonKeys::count_of(const Hash128& key) {
+  const Common* common = find(key);
+  return common != nullptr && common->count > 0 ? std::optional(common->count) : std::nullopt;
+}
+
+void CommonKeys::add(const Hash128& key, const std::string& rule, const std::string& text, int64_t count) {
+  known_[key] = {rule, text, count};
+  any_ = true;
+}
+
+void CommonKeys::recount(const Hash128& key, int64_t count) { find(key)->count = count; }
+
+void CommonKeys::remove(const Hash128& key) { recount(key, 0); }
+
+void CommonKeys::start_over() {
+  known_.clear();
+  starts_over_ = true;
+  table_.scan([&](const pg::StoredRow& row) {
+    if (row.text(key_hash).size() == sizeof(Hash128)) known_[load<Hash128>(row.text(key_hash))] = {};
+  });
+}
+
+void CommonKeys::store() {
+  for (const auto& [key, common] : known_) {
+    const Datum bytes = pg::make_text(bytes_of(key));
+    if (common.count == 0) {
+      table_.remove_all(0, {bytes});
+    } else {
+      table_.put({bytes, pg::make_text(common.rule), pg::make_text(common.text), Int64GetDatum(common.count)});
+    }
+  }
+  table_.sync();
+}
+
+}  // namespace er::match

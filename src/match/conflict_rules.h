@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "base/links.h"
+#include "base/sorter.h"
+#include "pg/canonical.h"
+#include "store/batch.h"
+
+namespace er::match {
+
+// er.add_conflict_rule: the columns of which a cluster may hold only one value. Text compares as in match keys.
+class ConflictRules {
+ public:
+  ConflictRules(store::Batch& batch, const store::ConfigRows& rules);
+
+  void visit(Node node, pg::RowView record);
+
+  // For each column, a number for each node's value; 0 where it is missing.
+  std::vector<std::vector<uint32_t>> number_values(Node node_count);
+
+ private:
+  struct Watched {
+    size_t position;
+    pg::Canonical canonical;
+    std::unique_ptr<Sorter> values;
+  };
+
+  const pg::Columns& attributes_;
+  std::vector<Watched> watched_;
+  std::string bytes_;
+};
+
+}  // namespace er::match

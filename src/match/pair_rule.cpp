@@ -1,0 +1,222 @@
+#include "match/pair_rule.h"
+
+#include <bit>
+#include <cmath>
+
+#include "base/bytes.h"
+#include "base/load_guard.h"
+#include "base/text.h"
+#include "pg/names.h"
+
+namespace er::match {
+namespace {
+
+using store::RecordNo;
+
+// Bytes that sort the higher score first.
+void append_descending(std::string& key, double score) {
+  const auto bits = std::bit_cast<uint64_t>(score + 0.0);
+  append_sortable(key, (bits >> 63) != 0 ? bits : ~bits & ~(uint64_t{1} << 63));
+}
+
+// Finds records by their keys: through the index for a few, in a map of all for many.
+class RecordFinder {
+ public:
+  RecordFinder(store::Scope& scope, size_t lookup_count) : records_(scope.records()), has_all_(scope.is_too_much(lookup_count)) {
+    if (!has_all_) return;
+    const store::RecordLayout& layout = records_.layout();
+    records_.scan([&](const pg::StoredRow& record) {
+      all_.emplace_back(hash_of(layout.source_of(record), layout.key_of(record)), layout.number_of(record));
+    });
+    std::ranges::sort(all_);
+  }
+
+  // 0 if there is none.
+  RecordNo operator()(std::string_view source, std::string_view key) {
+    if (has_all_) {
+      const auto found = std::ranges::lower_bound(all_, std::pair(hash_of(source, key), 0));
+      return found != all_.end() && found->first == hash_of(source, key) ? found->second : 0;
+    }
+    memory_.reset();
+    const pg::AllocateIn scope(memory_);
+    const pg::StoredRow* record = records_.keyed(pg::make_text(source), pg::make_text(key));
+    return record == nullptr ? 0 : records_.layout().number_of(*record);
+  }
+
+ private:
+  static Hash128 hash_of(std::string_view source, std::string_view key) { return hash128(key, hash64(source)); }
+
+  store::Records& records_;
+  bool has_all_;
+  pg::Arena memory_;
+  std::vector<std::pair<Hash128, RecordNo>> all_;
+};
+
+// Sorts the relation's pairs by their records, and each pair's scores downwards.
+void read_pairs(store::Batch& batch, store::Scope& scope, const std::string& query, Sorter& pairs, LoadCounts& counts) {
+  constexpr size_t score = 4;
+  Sorter given(batch.workspace);
+  std::string bytes;
+  batch.read_source(query, [&](TupleTableSlot* slot) {
+    batch.progress.count();
+    const pg::RowView row = pg::deform(slot);
+    ++counts.rows;
+    if (std::any_of(row.nulls, row.nulls + score + 1, std::identity()) || std::isnan(row.real(score))) return;
+    bytes = bytes_of(row.real(score));
+    for (size_t i = 0; i < score; ++i) append_sized(bytes, row.text(i));
+    given.add({}, bytes);
+  });
+
+  RecordFinder find(scope, 2 * given.size());
+  for (Sorter::Reader reader = given.read(); reader.next();) {
+    ByteReader pair(reader.payload());
+    const auto value = pair.take<double>();
+    const auto take_record = [&] {
+      const std::string_view source = pair.take_sized();
+      const std::string_view key = pair.take_sized();
+      const RecordNo record = find(source, key);
+      if (record == 0 && counts.first_fault.empty()) {
+        counts.first_fault = concat("source ", quoted_name(source), " has no record ", quoted_name(key), ".");
+      }
+      return static_cast<uint32_t>(record);
+    };
+    const uint32_t a = take_record();
+    const uint32_t b = take_record();
+    if (a == 0 || b == 0) continue;
+    ++counts.usable;
+    if (a == b) continue;
+    bytes.clear();
+    append_sortable(bytes, std::min(a, b));
+    append_sortable(bytes, std::max(a, b));
+    append_descending(bytes, value);
+    pairs.add(bytes, bytes_of(value));
+  }
+  counts.faulty = counts.rows - counts.usable;
+  if (counts.first_fault.empty()) counts.first_fault = "a key or the score is NULL.";
+}
+
+}  // namespace
+
+PairRule::PairRule(store::Batch& batch, const store::ConfigRow& config)
+    : LinkRule(config),
+      batch_(batch),
+      config_(config),
+      condition_(config, batch.entity.main_dataset()),
+      merge_at_(config.real("merge_at")),
+      least_score_(config.has("review_at") ? config.real("review_at") : merge_at_) {}
+
+std::string PairRule::query_of(const store::ConfigRow& config) {
+  const std::string relation = pg::relation_name(pg::find_relation(config.text("relation")));
+  const pg::Columns columns = pg::describe(concat("SELECT * FROM ", relation));
+  std::vector<std::string> list;
+  for (const std::string_view name : {"source_a", "key_a", "source_b", "key_b", "score"}) {
+    const std::optional<size_t> found = pg::find_column_loosely(columns, name);
+    const pg::Column& column = columns[found ? *found : pg::require_column(columns, name, relation)];
+    list.push_back(concat(pg::identifier(column.name), name == "score" ? "::pg_catalog.float8" : "::pg_catalog.text"));
+    // A real of 0.9 is a little under 0.9 as a float8; by way of its text it reaches merge_at => 0.9.
+    if (column.type == FLOAT4OID) list.back().insert(list.back().rfind("::"), "::pg_catalog.text");
+  }
+  return concat("SELECT ", join(list), " FROM ", relation);
+}
+
+StoredPairs& PairRule::pairs() {
+  const pg::AllocateIn own(memory_);
+  return pairs_ ? *pairs_ : pairs_.emplace(batch_);
+}
+
+void PairRule::refresh(store::Scope& scope, bool skips_guard) {
+  store::Step& step = batch_.add_step("pairs", name());
+  const store::StepTimer timer(step);
+  batch_.progress.begin(concat("read pairs ", name()));
+  Sorter given(batch_.workspace);
+  LoadCounts counts;
+  read_pairs(batch_, scope, query_of(config_), given, counts);
+
+  StoredPairs table(batch_);
+  const Datum rule = pg::make_text(name());
+  const auto touch = [&](pg::RowView pair) {
+    for (const size_t end : {StoredPairs::first_record, StoredPairs::second_record}) {
+      batch_.work.to_match.push_back(static_cast<RecordNo>(pair.integer(end)));
+    }
+  };
+  const auto ends_of = [](pg::RowView pair) { return std::pair(pair.integer(StoredPairs::first_record), pair.integer(StoredPairs::second_record)); };
+  int64_t stored_count = 0;
+  const pg::StoredRow* stored = table.first(StoredPairs::by_rule, {rule});
+  const auto pass_stored = [&](bool keeps) {
+    if (!keeps) {
+      touch(*stored);
+      table.remove(*stored);
+    }
+    ++stored_count;
+    stored = table.next(StoredPairs::by_rule);
+  };
+
+  pg::Row row = table.new_row();
+  row.set(StoredPairs::rule, rule);
+  for (Sorter::Reader reader = given.read(); reader.next();) {
+    const std::pair<int64_t, int64_t> ends(load_sortable<uint32_t>(reader.key()), load_sortable<uint32_t>(reader.key(), 4));
+    if (ends == ends_of(row)) continue;
+    row.set(StoredPairs::first_record, Int64GetDatum(ends.first));
+    row.set(StoredPairs::second_record, Int64GetDatum(ends.second));
+    row.set(StoredPairs::score, Float8GetDatum(load<double>(reader.payload())));
+    while (stored != nullptr && ends_of(*stored) < ends) pass_stored(false);
+    if (stored != nullptr && ends_of(*stored) == ends) {
+      if (table.update(*stored, row)) touch(row);
+      pass_stored(true);
+    } else {
+      table.insert(row);
+      touch(row);
+    }
+  }
+  while (stored != nullptr) pass_stored(false);
+  table.sync();
+
+  step.counts = table.counts();
+  step.counts.read = counts.rows;
+  step.counts.rejected = counts.faulty;
+  counts.absent = step.counts.deleted;
+  if (skips_guard) return;
+  LoadGuard{.subject = concat("the pairs of rule ", quoted_name(name())),
+            .how_to_skip = concat("skip_guard => ", pg::literal(pg::identifier(name())))}
+      .check(counts, [&] { return stored_count; });
+}
+
+bool PairRule::counts(const pg::StoredRow& pair) const {
+  return pair.text(StoredPairs::rule) == name() && pair.real(StoredPairs::score) >= least_score_;
+}
+
+void PairRule::gather_partners(store::Scope& scope, RecordNo record) {
+  for (const size_t index : {StoredPairs::by_first, StoredPairs::by_second}) {
+    const size_t other = index == StoredPairs::by_first ? StoredPairs::second_record : StoredPairs::first_record;
+    pairs().find(index, {Int32GetDatum(record)}, [&](const pg::StoredRow& pair) {
+      if (counts(pair)) scope.gather(static_cast<RecordNo>(pair.integer(other)));
+    });
+  }
+}
+
+void PairRule::link(store::Scope& scope, Buckets& /*buckets*/, IsCommon /*is_common*/, LinkSink& sink) {
+  Sorter links(batch_.workspace);
+  std::string key;
+  scope.for_each_row_of(pairs(), StoredPairs::by_first, [&](Node a, const pg::StoredRow& pair) {
+    const Node b = scope.node_of(static_cast<RecordNo>(pair.integer(StoredPairs::second_record)));
+    if (!counts(pair) || b == no_node || !scope.is_active(a) || !scope.is_active(b)) return;
+    key.clear();
+    append_descending(key, pair.real(StoredPairs::score));
+    append_sortable(key, std::min(a, b));
+    append_sortable(key, std::max(a, b));
+    links.add(key, bytes_of(pair.real(StoredPairs::score)));
+  });
+  for (Sorter::Reader reader = links.read(); reader.next();) {
+    const auto a = load_sortable<Node>(reader.key(), sizeof(double));
+    const auto b = load_sortable<Node>(reader.key(), sizeof(double) + sizeof(Node));
+    const auto score = load<double>(reader.payload());
+    if (sink.cluster_of(a) == sink.cluster_of(b) || !condition_.holds(scope, a, b)) continue;
+    if (score >= merge_at_) {
+      sink.link(a, b, score);
+    } else {
+      sink.doubt(a, b, score);
+    }
+  }
+}
+
+}  // namespace er::match

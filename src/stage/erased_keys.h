@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "store/entity.h"
+
+namespace er::stage {
+
+// The records that er.erase removed, known only by salted hashes of their keys.
+class ErasedKeys {
+ public:
+  explicit ErasedKeys(const store::Entity& entity);
+
+  bool has(std::string_view source, std::string_view key);
+
+  // A bytea, in the current memory.
+  static Datum hash_of(std::string_view salt, std::string_view source, std::string_view key);
+
+ private:
+  std::string salt_;
+  std::unique_ptr<pg::Table> table_;
+  std::optional<pg::Lookup> lookup_;
+};
+
+}  // namespace er::stage

@@ -1,0 +1,235 @@
+#include "stage/feed.h"
+
+#include <map>
+#include <tuple>
+
+#include "base/text.h"
+#include "pg/expression.h"
+#include "pg/names.h"
+
+namespace er::stage {
+namespace {
+
+// The columns that a feed can draw on: the relation's, then the mapping's.
+class Inputs {
+ public:
+  explicit Inputs(const Feed& feed) : feed_(feed) {
+    const Oid relation = pg::find_relation(feed.config.text("relation"));
+    name_ = pg::relation_name(relation);
+    alias_ = pg::identifier(pg::call([&] { return get_rel_name(relation); }));
+    columns = pg::describe(concat("SELECT * FROM ", name_));
+    own_count = columns.size();
+    from = feed.config.has("mapping") || feed.config.has("deleted_when") ? with_lower_case_names() : name_;
+    // Before the mapping, so that a name in it means the relation's column even where the mapping gives one too.
+    if (feed.config.has("deleted_when")) {
+      const std::string condition = feed.config.text("deleted_when");
+      pg::check_one_expression(condition, "deleted_when");
+      from += concat(", LATERAL (SELECT (", condition, "\n) IS TRUE AS er_marked) er_deletes");
+    }
+    if (!feed.config.has("mapping")) return;
+
+    const std::string mapping = feed.config.text("mapping");
+    pg::check_select_list(mapping, "mapping");
+    from += concat(", LATERAL (SELECT ", mapping, "\n) er_mapping");
+    pg::explained(concat("in the mapping of ", feed.description()), "Correct the mapping with er.add_source.", [&] {
+      for (pg::Column& column : pg::describe(concat("SELECT er_mapping.* FROM ", from)))
+        columns.push_back(std::move(column));
+    });
+  }
+
+  std::optional<size_t> find_own(std::string_view name) const {
+    return pg::find_column_loosely(std::span(columns).first(own_count), name);
+  }
+  std::optional<size_t> find_mapped(std::string_view name) const {
+    const std::optional<size_t> found = pg::find_column_loosely(std::span(columns).subspan(own_count), name);
+    return found ? std::optional(*found + own_count) : std::nullopt;
+  }
+
+  size_t require(std::string_view name, std::string_view role) const {
+    if (const auto found = find_mapped(name)) return *found;
+    if (const auto found = find_own(name)) return *found;
+    throw Error(
+        sqlstate::undefined_column,
+        concat(feed_.description(), " needs column ", quoted_name(name), " ", role, ", but ", name_, " has none"),
+        concat(suggest(name, pg::names_of(columns), "columns"),
+               " If the relation has changed for good, call er.add_source again."));
+  }
+
+  // The columns that an argument of er.add_source names.
+  std::vector<size_t> named_by(const char* argument) const {
+    std::vector<size_t> found;
+    for (const std::string& name : pg::parse_names(feed_.config.text(argument), argument)) {
+      found.push_back(require(name, concat("for its ", argument)));
+    }
+    return found;
+  }
+
+  std::string reference(size_t input) const {
+    return concat(input < own_count ? alias_ : "er_mapping", ".", pg::identifier(columns[input].name));
+  }
+
+  pg::Columns columns;
+  size_t own_count;
+  std::string from;
+
+ private:
+  // So that `surname` in an expression finds a column that a loader has named "Surname".
+  std::string with_lower_case_names() const {
+    std::map<std::string, std::vector<std::string>> spellings;
+    for (const pg::Column& column : columns) {
+      std::string lower(pg::trimmed(column.name));
+      std::ranges::transform(lower, lower.begin(), pg_ascii_tolower);
+      spellings[lower].push_back(column.name);
+    }
+    std::string list = "*";
+    for (const auto& [lower, names] : spellings) {
+      if (names.size() != 1 || names[0] == lower || lower.empty()) continue;
+      list += concat(", ", pg::identifier(names[0]), " AS ", pg::identifier(lower));
+    }
+    return list == "*" ? name_ : concat("(SELECT ", list, " FROM ", name_, ") ", alias_);
+  }
+
+  const Feed& feed_;
+  std::string name_;
+  std::string alias_;
+};
+
+std::optional<size_t> only_column(const Inputs& inputs, const char* argument) {
+  const std::vector<size_t> found = inputs.named_by(argument);
+  if (found.size() > 1) {
+    throw Error(sqlstate::invalid_parameter_value, concat(argument, " names more than one column"),
+                "Combine them into one in the mapping.");
+  }
+  return found.empty() ? std::nullopt : std::optional(found[0]);
+}
+
+// A mapping can make values out of nothing, so it takes the relation's own columns to tell a blank row.
+std::string blank_test(const Inputs& inputs, size_t key) {
+  std::vector<std::string> tests;
+  const auto add_test = [&](size_t input) {
+    const std::string column = inputs.reference(input);
+    tests.push_back(inputs.columns[input].is_text
+                        ? concat("coalesce(pg_catalog.btrim(", column,
+                                 "::pg_catalog.text, E' \\t\\r\\n'), '') OPERATOR(pg_catalog.=) ''")
+                        : concat(column, " IS NULL"));
+  };
+  if (key < inputs.own_count) add_test(key);  // it settles most rows
+  for (size_t input = 0; input < inputs.own_count; ++input) add_test(input);
+  return join(tests, " AND ");
+}
+
+}  // namespace
+
+Feed::Feed(const store::Entity& entity, store::ConfigRow row)
+    : config(std::move(row)),
+      source(config.text("source_name")),
+      dataset(&entity.dataset(config.text("dataset"))),
+      is_full(config.text("load") == "full") {}
+
+std::vector<Feed> Feed::all_of(const store::Entity& entity) {
+  std::vector<Feed> feeds;
+  for (const store::ConfigRow& row : entity.config("er_feeds")) feeds.emplace_back(entity, row);
+  std::ranges::sort(feeds, {}, [](const Feed& feed) { return std::tie(feed.dataset->name, feed.source); });
+  return feeds;
+}
+
+std::string Feed::description() const {
+  return concat("source ", quoted_name(source),
+                dataset->is_child() ? concat(" (dataset ", quoted_name(dataset->name), ")") : "");
+}
+
+FieldLayout::FieldLayout(const store::Dataset& dataset)
+    : parent(dataset.attributes.size()),
+      deleted(parent + 1),
+      sequence(parent + 2),
+      updated(parent + 3),
+      names(pg::names_of(dataset.attributes)) {
+  names.insert(names.end(), {"er_parent", "er_state", "er_sequence", "er_updated"});
+}
+
+FeedQuery::Bindable FeedQuery::bindable(const Feed& feed) {
+  const Inputs inputs(feed);
+  std::vector<bool> is_used(inputs.columns.size());
+  for (const char* argument : {"key", "parent_key", "updated_column", "sequence_column"}) {
+    for (const size_t input : inputs.named_by(argument)) is_used[input] = true;
+  }
+  Bindable result;
+  for (const pg::Column& attribute : feed.dataset->attributes) {
+    const std::optional<size_t> mapped = inputs.find_mapped(attribute.name);
+    const std::optional<size_t> input = mapped ? mapped : inputs.find_own(attribute.name);
+    if (!input) continue;
+    (mapped ? result.by_mapping : result.by_name).push_back(attribute.name);
+    is_used[*input] = true;
+  }
+  for (size_t input = 0; input < is_used.size(); ++input) {
+    const std::string& name = inputs.columns[input].name;
+    if (is_used[input]) continue;
+    if (input >= inputs.own_count) {
+      throw Error(
+          sqlstate::undefined_column,
+          concat("the mapping of ", feed.description(), " gives ", quoted_name(name), ", which is no attribute"),
+          concat("End each of its expressions with AS and an attribute. ",
+                 suggest(name, pg::names_of(feed.dataset->attributes), "attributes")));
+    }
+    result.unused_columns.push_back(name);
+  }
+  return result;
+}
+
+FeedQuery::FeedQuery(const Feed& feed) {
+  const Inputs inputs(feed);
+  const FieldLayout layout(*feed.dataset);
+  key = inputs.named_by("key");
+  parent_key = inputs.named_by("parent_key");
+  if (key.empty()) {
+    throw Error(sqlstate::invalid_parameter_value, concat(feed.description(), " has no key"),
+                "Name the columns that tell its rows apart.");
+  }
+  fields.resize(layout.size());
+  for (const std::string& attribute : feed.config.list("bound")) {
+    fields[pg::require_column(feed.dataset->attributes, attribute, "the entity")] =
+        inputs.require(attribute, "for an attribute");
+  }
+  fields[layout.updated] = only_column(inputs, "updated_column");
+  fields[layout.sequence] =
+      feed.config.has("sequence_column") ? only_column(inputs, "sequence_column") : fields[layout.updated];
+
+  // In the relation's own order: when that is all of its columns, the executor hands over the stored tuples.
+  std::map<size_t, std::vector<size_t*>> uses;
+  for (std::optional<size_t>& field : fields) {
+    if (field) uses[*field].push_back(&*field);
+  }
+  for (size_t& part : key) uses[part].push_back(&part);
+  for (size_t& part : parent_key) uses[part].push_back(&part);
+  const std::string is_blank = feed.config.has("mapping") ? blank_test(inputs, key[0]) : "";
+  std::vector<std::string> list;
+  for (const auto& [input, places] : uses) {
+    for (size_t* place : places) *place = list.size();
+    list.push_back(inputs.reference(input));
+  }
+  const auto own = std::span(inputs.columns).first(inputs.own_count);
+  is_file =
+      std::ranges::all_of(uses, [&](const auto& use) { return use.first >= own.size() || own[use.first].is_text; });
+
+  if (feed.config.has("deleted_when")) {
+    deleted_flag_ = fields[layout.deleted] = list.size();
+    list.emplace_back("er_deletes.er_marked");
+  }
+  if (!is_blank.empty()) {
+    blank_flag_ = list.size();
+    list.push_back(is_blank);
+  }
+  sql = concat("SELECT ", join(list), " FROM ", inputs.from);
+  pg::explained(concat("reading ", feed.description()), "Correct the source with er.add_source.",
+                [&] { columns = pg::describe(sql); });
+}
+
+bool FeedQuery::is_blank(pg::RowView row) const {
+  if (blank_flag_) return row.flag(*blank_flag_);
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (i != deleted_flag_ && !pg::is_missing(columns[i], row[i])) return false;
+  }
+  return true;
+}
+
+}  // namespace er::stage

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "store/entity.h"
+
+namespace er::stage {
+
+// One source's rows for one dataset, as er.add_source configured them.
+struct Feed {
+  Feed(const store::Entity& entity, store::ConfigRow row);
+
+  // In the order of loading: the entity's own dataset first, and sources bytewise.
+  static std::vector<Feed> all_of(const store::Entity& entity);
+
+  std::string description() const;
+
+  store::ConfigRow config;
+  std::string source;
+  const store::Dataset* dataset;
+  bool is_full;
+};
+
+// What a row may bring beside its attributes. Fields are numbered with the attributes first.
+struct FieldLayout {
+  explicit FieldLayout(const store::Dataset& dataset);
+
+  size_t size() const { return names.size(); }
+
+  size_t parent;
+  size_t deleted;
+  size_t sequence;
+  size_t updated;
+  std::vector<std::string> names;
+};
+
+// The query that reads a feed's relation as it is today, and what its columns mean.
+class FeedQuery {
+ public:
+  // Fails if a column that the feed needs has gone.
+  explicit FeedQuery(const Feed& feed);
+
+  // The attributes that a column of the same name could fill, and those that the mapping fills.
+  struct Bindable {
+    std::vector<std::string> by_name;
+    std::vector<std::string> by_mapping;
+    std::vector<std::string> unused_columns;
+  };
+  static Bindable bindable(const Feed& feed);
+
+  bool is_blank(pg::RowView row) const;
+
+  std::string sql;
+  pg::Columns columns;
+  std::vector<size_t> key;
+  std::vector<size_t> parent_key;
+  std::vector<std::optional<size_t>> fields;  // the column of each field; none for the parent
+
+  // A relation that gives nothing but text is a loaded file, in which padding and Unicode form mean nothing.
+  bool is_file = false;
+
+ private:
+  std::optional<size_t> blank_flag_;
+  std::optional<size_t> deleted_flag_;
+};
+
+}  // namespace er::stage

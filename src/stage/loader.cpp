@@ -1,0 +1,270 @@
+#include "stage/loader.h"
+
+#include "pg/names.h"
+#include "stage/row_fingerprint.h"
+
+namespace er::stage {
+namespace {
+
+using store::RecordState;
+
+// Fingerprints are of stored bytes, which mean the same only for the same types in the same database.
+std::string cache_stamp(const store::Entity& entity, const FeedQuery& query, const std::string& rules_stamp) {
+  store::Stamp stamp;
+  stamp.add(rules_stamp).add(query.columns).add(concat(entity.table_oid("er_fingerprints")));
+  for (const pg::Column& column : query.columns) stamp.add(concat(column.type));
+  return stamp.text();
+}
+
+}  // namespace
+
+Loader::Loader(store::Batch& batch, store::Records& records, const Feed& feed, LoadOptions options, store::Step& step)
+    : batch_(batch),
+      records_(records),
+      layout_(records.layout()),
+      feed_(feed),
+      options_(std::move(options)),
+      step_(step),
+      infers_deletes_(options_.query != nullptr && feed.is_full && feed.config.text("delete_mode") != "ignore"),
+      intake_(batch, feed, options_.query, options_.rules),
+      erased_(batch.entity),
+      choice_(*feed.dataset, !feed.is_full) {}
+
+void Loader::read() {
+  const store::StepTimer timer(step_);
+  batch_.progress.begin(concat("read ", feed_.source));
+  if (options_.query != nullptr && feed_.is_full) {
+    cache_.emplace(batch_.entity, records_, feed_.source, feed_.dataset->name,
+                   cache_stamp(batch_.entity, *options_.query, options_.stamp), !options_.rules_changed);
+  }
+  if (options_.query != nullptr) read_source();
+  read_stored();
+}
+
+void Loader::read_source() {
+  const FeedQuery& query = *options_.query;
+  RowFingerprint fingerprint_of(query.columns);
+  const bool skips_unchanged = cache_ && !options_.rebuild;
+  const auto take = [&](TupleTableSlot* slot) {
+    batch_.progress.count();
+    const Hash128 fingerprint = cache_ ? fingerprint_of(slot) : Hash128();
+    if (const Fingerprinted* unchanged = skips_unchanged ? cache_->find(fingerprint) : nullptr) {
+      cache_->mark_present(static_cast<store::RecordNo>(unchanged->row));
+      ++counts_.rows;
+      ++counts_.usable;
+      if (unchanged->tag == FingerprintCache::holds_bad_value) ++counts_.faulty;
+      return;
+    }
+    const pg::RowView row = pg::deform(slot);
+    const std::string_view key = intake_.key_of(row);
+    if (key.empty() && query.is_blank(row)) return;
+    ++counts_.rows;
+    if (!key.empty()) ++counts_.usable;
+    intake_.add_source_row(key, row, fingerprint);
+  };
+  pg::explained(concat("reading ", feed_.description()), {}, [&] { batch_.read_source(query.sql, take); });
+  step_.counts.read = counts_.rows;
+}
+
+void Loader::read_contested_keys() {
+  const FeedQuery& query = *options_.query;
+  RowFingerprint fingerprint_of(query.columns);
+  intake_.clear();
+  batch_.read_source(query.sql, [&](TupleTableSlot* slot) {
+    const Hash128 fingerprint = fingerprint_of(slot);
+    const pg::RowView row = pg::deform(slot);
+    const std::string_view key = intake_.key_of(row);
+    if (contested_.contains(key)) intake_.add_source_row(key, row, fingerprint);
+  });
+  is_second_scan_ = true;
+}
+
+void Loader::read_stored() {
+  const std::string& dataset = feed_.dataset->name;
+  // Where absence means something, a rejected row that still matters is in the load.
+  if (!infers_deletes_ && options_.validates && (options_.query != nullptr || options_.rules_changed)) {
+    std::string last;
+    Problems(batch_, Problems::Kind::rejects, feed_.source, dataset).for_each([&](const pg::StoredRow& reject) {
+      if (!reject[Problems::source_key] || !reject[Problems::given]) return;
+      const std::string row = concat(reject.text(Problems::source_key), reject.text(Problems::given));
+      if (std::exchange(last, row) != row)
+        intake_.add_reject(reject.text(Problems::source_key), reject.values[Problems::given]);
+    });
+  }
+  const Datum source = pg::make_text(feed_.source);
+  const auto add_record = [&](const pg::StoredRow& record) {
+    if (layout_.state_of(record) != RecordState::deleted) intake_.add_record(record);
+  };
+  if (options_.rules_changed || options_.rebuild) {
+    records_.find(store::Records::by_key, {source}, add_record);
+  } else if (options_.validates) {
+    Problems(batch_, Problems::Kind::violations, feed_.source, dataset)
+        .for_each_that_may_mend([&](const pg::StoredRow& row) {
+          records_.find(store::Records::by_key, {source, row[Problems::source_key]}, add_record);
+        });
+  }
+}
+
+bool Loader::is_erased(const Arrival& arrival) {
+  return erased_.has(feed_.source,
+                     feed_.dataset->is_child() ? arrival.values.view().text(layout_.parent) : arrival.key);
+}
+
+const pg::StoredRow* Loader::choose(Intake::Group group) {
+  const pg::Row& values = group.front()->values;
+  const pg::StoredRow* stored = records_.first(store::Records::by_key, {values[layout_.source], values[layout_.key]});
+  choice_.make(group, stored == nullptr ? pg::Value() : (*stored)[layout_.sequence]);
+  std::erase_if(choice_.rows, [&](const Arrival* row) { return is_erased(*row); });
+  // A record that the load no longer has is about to be deleted.
+  if (infers_deletes_ && !choice_.is_in_source && stored != nullptr &&
+      !cache_->is_present(layout_.number_of(*stored))) {
+    choice_.record = nullptr;
+  }
+  return stored;
+}
+
+void Loader::preview(FunctionRef<void(const store::CheckedRow&, const pg::StoredRow*)> visit) {
+  const store::StepTimer timer(step_);
+  batch_.progress.begin(concat("consolidate ", feed_.source));
+  intake_.for_each_key([&](Intake::Group group) {
+    if (group.front()->key.empty()) return;
+    const pg::StoredRow* stored = choose(group);
+    const Arrival* row = choice_.rows.empty() ? choice_.record : choice_.rows.front();
+    const bool has_good_version = stored != nullptr && layout_.state_of(*stored) != RecordState::withheld &&
+                                  (choice_.record == nullptr || !choice_.record->is_rejected());
+    if (row != nullptr && !row->is_delete) visit(*row, has_good_version ? stored : nullptr);
+  });
+}
+
+void Loader::write(RelationCheck check_relations) {
+  const store::StepTimer timer(step_);
+  batch_.progress.begin(concat("stage ", feed_.source));
+  writer_.emplace(batch_, records_, feed_.source, *feed_.dataset, step_);
+  const auto write_group = [&](Intake::Group group) {
+    group.front()->key.empty() ? write_keyless(group) : write_key(group, check_relations);
+  };
+  intake_.for_each_key(write_group);
+  if (!contested_.empty()) {
+    read_contested_keys();
+    intake_.for_each_key(write_group);
+  }
+  intake_.clear();
+
+  if (cache_ && !has_keyless_) writer_->rejects().clear({});
+  if (infers_deletes_) delete_absent();
+  if (options_.query != nullptr && !options_.skips_guard) check_guard();
+  writer_->sync();
+  writer_.reset();
+  if (cache_) {
+    cache_->finish();
+    cache_.reset();
+  } else if (step_.counts.inserted + step_.counts.updated + step_.counts.deleted > 0 || options_.rules_changed) {
+    FingerprintLog(batch_.entity, feed_.source, feed_.dataset->name).restart();
+  }
+}
+
+void Loader::write_keyless(Intake::Group group) {
+  std::vector<const Arrival*> rows;
+  std::ranges::copy_if(group, std::back_inserter(rows), [&](const Arrival* row) { return !is_erased(*row); });
+  if (feed_.is_full) {
+    writer_->rejects().put({}, rows, intake_.converter());
+  } else {
+    writer_->rejects().add_keyless(rows, intake_.converter());
+  }
+  has_keyless_ = true;
+  step_.counts.rejected += std::ssize(rows);
+  counts_.faulty += std::ssize(rows);
+  if (!rows.empty()) counts_.first_fault = rows.front()->findings.front().message;
+}
+
+void Loader::write_key(Intake::Group group, RelationCheck check_relations) {
+  const pg::StoredRow* stored = choose(group);
+  if (cache_ && choice_.is_in_source && stored != nullptr) {
+    if (!is_second_scan_ && cache_->is_present(layout_.number_of(*stored))) {
+      contested_.emplace(group.front()->key);
+      return;
+    }
+    cache_->mark_present(layout_.number_of(*stored));
+  }
+  for (Arrival* row : {choice_.rows.empty() ? nullptr : choice_.rows.front(), choice_.record}) {
+    if (row == nullptr || row->is_rejected()) continue;
+    if (!row->is_delete) check_relations(*row, stored);
+    // A delta's row without a place in the sequence must not let older ones in after it.
+    if (!feed_.is_full && stored != nullptr && !row->values[layout_.sequence]) {
+      row->values.set(layout_.sequence, (*stored)[layout_.sequence]);
+    }
+    if (!row->is_rejected()) break;
+  }
+  count_faults();
+  const Datum key = group.front()->values.view().values[layout_.key];
+  const store::RecordNo number = writer_->write(choice_, key, stored, intake_.converter());
+  if (cache_ && number != 0) update_cache(number, stored);
+}
+
+void Loader::count_faults() {
+  for (const Arrival* row : choice_.rows) {
+    if (row->origin != Origin::source || !(row->has_bad_value || row->is_rejected())) continue;
+    ++counts_.faulty;
+    if (counts_.first_fault.empty())
+      counts_.first_fault = concat("key ", quoted_name(row->key), ": ", row->findings.front().message);
+  }
+}
+
+void Loader::update_cache(store::RecordNo number, const pg::StoredRow* stored) {
+  const Arrival* row = choice_.rows.empty() ? nullptr : choice_.rows.front();
+  if (row != nullptr && row->origin == Origin::source && !row->is_rejected()) {
+    using enum FingerprintCache::Tag;
+    cache_->mark_present(number);
+    cache_->remember(number, row->fingerprint,
+                     row->is_delete       ? marks_delete
+                     : row->has_bad_value ? holds_bad_value
+                                          : plain);
+  } else if (row != nullptr || stored == nullptr || (choice_.record != nullptr && choice_.record->is_rejected())) {
+    cache_->distrust(number);
+  }
+}
+
+void Loader::delete_absent() {
+  pg::Arena memory;
+  for (const store::RecordNo number : cache_->take_absent()) {
+    const pg::AllocateIn scope(memory);
+    const pg::StoredRow* record = records_.numbered(number);
+    if (record != nullptr && writer_->mark_deleted(*record)) ++counts_.absent;
+    memory.reset();
+  }
+  writer_->drop_unanswered_rejects();
+}
+
+// The records are not synced yet, so they still read as before the load.
+void Loader::check_guard() {
+  std::optional<int64_t> record_count;
+  if (cache_ && counts_.usable > 0) record_count = cache_->record_count();
+  const auto count_records = [&] {
+    if (record_count) return *record_count;
+    int64_t count = 0;
+    records_.find(store::Records::by_key, {pg::make_text(feed_.source)},
+                  [&](const pg::StoredRow& record) { count += layout_.is_active(record) ? 1 : 0; });
+    return *(record_count = count);
+  };
+  counts_.blanked = writer_->blanked();
+  LoadGuard{.subject = feed_.description(),
+            .how_to_skip = concat("skip_guard => ", pg::literal(pg::identifier(feed_.source))),
+            .is_full = feed_.is_full,
+            .max_deleted = feed_.config.real("max_deleted"),
+            .max_rejected = feed_.config.real("max_rejected"),
+            .attributes = pg::names_of(feed_.dataset->attributes)}
+      .check(counts_, count_records);
+}
+
+void retire_feed(store::Batch& batch, store::Records& records, const std::string& source, const store::Dataset& dataset,
+                 store::Step& step) {
+  const store::StepTimer timer(step);
+  RecordWriter writer(batch, records, source, dataset, step);
+  records.find(store::Records::by_key, {pg::make_text(source)},
+               [&](const pg::StoredRow& record) { writer.mark_deleted(record); });
+  writer.rejects().clear_all();
+  writer.sync();
+  FingerprintLog(batch.entity, source, dataset.name).restart();
+}
+
+}  // namespace er::stage

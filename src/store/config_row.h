@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "pg/table.h"
+
+namespace er::store {
+
+// A row of one of an entity's small configuration tables, by column name.
+class ConfigRow {
+ public:
+  static std::vector<ConfigRow> read_all(const pg::Table& table);
+
+  bool has(std::string_view column) const { return cell(column).text.has_value(); }
+
+  // NULL reads as empty, 0 or false.
+  std::string text(std::string_view column) const { return cell(column).text.value_or(""); }
+  bool flag(std::string_view column) const { return cell(column).text == "t"; }
+  int64_t integer(std::string_view column) const;
+  double real(std::string_view column) const;
+  const std::vector<std::string>& list(std::string_view column) const { return cell(column).list; }
+
+  // All of its content, for stamps.
+  std::string content() const;
+
+ private:
+  struct Cell {
+    std::optional<std::string> text;
+    std::vector<std::string> list;  // of a text[]
+  };
+
+  const Cell& cell(std::string_view column) const;
+
+  std::map<std::string, Cell, std::less<>> cells_;
+};
+
+using ConfigRows = std::vector<ConfigRow>;
+
+// Stands for the configuration that some data was made under; when it differs, the data is made again.
+class Stamp {
+ public:
+  Stamp& add(std::string_view text);
+  Stamp& add(const pg::Columns& columns);
+  Stamp& add(const ConfigRows& rows);  // in any order
+  std::string text() const;
+
+ private:
+  std::string content_;
+};
+
+}  // namespace er::store

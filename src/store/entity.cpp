@@ -1,0 +1,145 @@
+#include "store/entity.h"
+
+#include "base/text.h"
+#include "pg/names.h"
+#include "pg/settings.h"
+#include "store/records.h"
+
+extern "C" {
+#include <catalog/namespace.h>
+#include <catalog/pg_class.h>
+#include <commands/sequence.h>
+#include <utils/fmgrprotos.h>
+#include <utils/syscache.h>
+}
+
+namespace er::store {
+namespace {
+
+constexpr const char* marker_table = "er_entity";
+
+Oid find_schema(const std::string& name) {
+  return name.size() < NAMEDATALEN ? pg::call([&] { return get_namespace_oid(name.c_str(), true); }) : InvalidOid;
+}
+
+Oid find_table(Oid schema, const char* name) {
+  return pg::call([&] { return get_relname_relid(name, schema); });
+}
+
+Oid owner_of(Oid relation) {
+  return pg::call([&] {
+    HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relation));
+    if (!HeapTupleIsValid(tuple)) return InvalidOid;
+    const Oid owner = reinterpret_cast<Form_pg_class>(GETSTRUCT(tuple))->relowner;
+    ReleaseSysCache(tuple);
+    return owner;
+  });
+}
+
+[[noreturn]] void fail_for_unknown(const std::string& name) {
+  std::vector<std::string> known;
+  pg::execute("SELECT entity FROM er.entities", {}, [&](pg::RowView row) { known.emplace_back(row.text(0)); });
+  throw Error(sqlstate::undefined_object, concat("entity ", quoted_name(name), " does not exist"),
+              known.empty() ? "Make it with er.create_entity." : suggest(name, known, "entities"));
+}
+
+}  // namespace
+
+bool Entity::exists(const std::string& name) { return OidIsValid(find_table(find_schema(name), marker_table)); }
+
+Entity::Entity(std::string name)
+    : name_(std::move(name)),
+      schema_(find_schema(name_)),
+      marker_(find_table(schema_, marker_table)),
+      owner_(owner_of(marker_)) {
+  if (!OidIsValid(owner_)) fail_for_unknown(name_);
+}
+
+Oid Entity::table_oid(const std::string& table) const {
+  const Oid oid = find_table(schema_, table.c_str());
+  // Tables are read directly, so one that another role put here must not pass for the entity's.
+  if (owner_of(oid) == owner_) return oid;
+  throw Error(sqlstate::object_not_in_prerequisite_state,
+              concat(pg::qualified(name_, table), " is missing, or has another owner than the rest of the entity"),
+              "Restore it, or give all of the entity's tables one owner.");
+}
+
+std::unique_ptr<pg::Table> Entity::open(const std::string& table, const pg::Fields& fields) const {
+  return std::make_unique<pg::Table>(table_oid(table), fields, snapshot_);
+}
+
+const ConfigRows& Entity::config(const std::string& table) const {
+  auto found = config_.find(table);
+  if (found == config_.end()) found = config_.emplace(table, ConfigRow::read_all(*open(table))).first;
+  return found->second;
+}
+
+ConfigRows Entity::config(const std::string& table, std::string_view column, std::string_view value) const {
+  ConfigRows rows = config(table);
+  std::erase_if(rows, [&](const ConfigRow& row) { return row.text(column) != value; });
+  return rows;
+}
+
+const ConfigRow& Entity::settings() const {
+  const ConfigRows& rows = config(marker_table);
+  if (rows.size() == 1 && rows.front().integer("format_version") == format_version) return rows.front();
+  throw Error(sqlstate::feature_not_supported,
+              concat("entity ", quoted_name(name_), " is not stored in format ", format_version),
+              "If a later release wrote it, install that release and run ALTER EXTENSION er_extension UPDATE.");
+}
+
+void Entity::forget_config() {
+  config_.clear();
+  datasets_.clear();
+}
+
+const std::vector<Dataset>& Entity::datasets() const {
+  if (!datasets_.empty()) return datasets_;
+  std::vector<Dataset> datasets(1);
+  for (const ConfigRow& row : config("er_datasets")) {
+    datasets.push_back({.name = row.text("dataset"), .attributes = {}, .end_date_column = row.text("end_date_column")});
+  }
+  std::ranges::sort(datasets, {}, &Dataset::name);
+  for (Dataset& dataset : datasets) {
+    dataset.attributes = open(dataset.table("er_records"))->columns();
+    std::erase_if(dataset.attributes, [](const pg::Column& column) { return Records::is_own_column(column.name); });
+  }
+  return datasets_ = std::move(datasets);
+}
+
+const Dataset& Entity::dataset(std::string_view name) const {
+  std::vector<std::string> known;
+  for (const Dataset& dataset : datasets()) {
+    if (dataset.name == name) return dataset;
+    if (dataset.is_child()) known.push_back(dataset.name);
+  }
+  throw Error(sqlstate::undefined_object, concat("entity ", quoted_name(name_), " has no dataset ", quoted_name(name)),
+              suggest(name, known, "datasets"));
+}
+
+std::string Entity::own_search_path() const { return concat("pg_catalog, ", pg::identifier(name_), ", pg_temp"); }
+
+uint64_t Entity::execute(const std::string& sql, const pg::Parameters& parameters) const {
+  pg::LocalSettings settings;
+  settings.set("search_path", own_search_path());
+  return pg::execute(sql, parameters);
+}
+
+uint64_t Entity::execute(const std::string& sql, const pg::Parameters& parameters,
+                         FunctionRef<void(pg::RowView)> visit) const {
+  pg::LocalSettings settings;
+  settings.set("search_path", own_search_path());
+  return pg::execute(sql, parameters, visit);
+}
+
+int64_t Entity::draw_numbers(const std::string& sequence, int64_t count) const {
+  const Oid oid = table_oid(sequence);
+  return pg::call([&] {
+    const int64_t first = nextval_internal(oid, false);
+    // Only the holder of the entity's lock draws, so none is drawn in between.
+    if (count > 1) DirectFunctionCall2(setval_oid, ObjectIdGetDatum(oid), Int64GetDatum(first + count - 1));
+    return first;
+  });
+}
+
+}  // namespace er::store

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "pg/guard.h"
+
+namespace er::store {
+
+// Shows the running step and its count to other sessions, in place of the application's name. er.progress reads it.
+class Progress {
+ public:
+  explicit Progress(Oid schema) : schema_(schema) {}
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void begin(std::string step, uint64_t count = 0);
+  void count() {
+    constexpr uint64_t every = 4096;
+    if (++count_ % every == 0) show();
+  }
+
+ private:
+  void show() const;
+
+  Oid schema_;
+  std::string step_;
+  uint64_t count_ = 0;
+};
+
+}  // namespace er::store

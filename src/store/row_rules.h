@@ -1,0 +1,52 @@
+// How staging and publishing put their rows through the quality rules, without knowing them.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "pg/row.h"
+
+namespace er::store {
+
+// The row whose fault it is that another row is kept out.
+struct RootCause {
+  std::string source;
+  std::string dataset;
+  std::string key;
+  std::string rule;
+};
+
+struct Finding {
+  std::string rule;
+  std::string message;
+  bool rejects = false;
+  bool may_mend = false;  // it depends on other rows, so each run looks again
+  std::optional<RootCause> root = {};  // without one, the row is its own
+};
+
+// A row on its way through casts, cleansers and checks.
+struct CheckedRow {
+  bool is_rejected() const { return std::ranges::any_of(findings, &Finding::rejects); }
+
+  pg::Row values;
+  std::vector<Finding> findings;
+  double confidence = 1;  // the share of its trust that warnings have left it
+};
+
+class RowRules {
+ public:
+  virtual ~RowRules() = default;
+
+  // Takes rows that begin with the columns that the rules were compiled for. New values go into the current memory.
+  virtual void apply(std::span<CheckedRow* const> rows) = 0;
+};
+
+// A published column that is no attribute. It is computed from the record that supplied `attribute`.
+struct DerivedColumn {
+  std::string name;  // its type is bigint
+  size_t attribute;
+  std::function<pg::Value(pg::RowView record)> value;
+};
+
+}  // namespace er::store

@@ -1,0 +1,245 @@
+#include "store/versioned_table.h"
+
+#include <array>
+#include <map>
+
+#include "pg/key_text.h"
+#include "pg/names.h"
+#include "pg/settings.h"
+
+namespace er::store {
+
+VersionedTable::VersionedTable(Batch& batch, const std::string& name, pg::Fields fields)
+    : batch_(batch), entry_(batch.table(name)), fields_(std::move(fields)), unfilled_(entry_.filled_in == 0) {
+  if (fields_.empty()) {
+    // From the twin, which has no columns that users have added.
+    fields_ = pg::fields_of(batch.entity.open(entry_.history)->columns());
+    std::erase_if(fields_, [](const pg::Field& field) { return field.name == "batch_id" || field.name == "er_until"; });
+  }
+  fields_.push_back({"batch_id", INT8OID});
+  open();
+  columns_.assign(table_->columns().begin(), table_->columns().end() - 1);
+  given_ = new_row();
+  scratch_ = pg::Row(columns_.size() + 2);
+  for (const std::string& index : entry_.indexes) {
+    std::vector<size_t>& positions = index_columns_.emplace_back();
+    for (const std::string& column : pg::parse_names(index, "an index")) {
+      positions.push_back(pg::require_column(columns_, column, name));
+    }
+  }
+  if (entry_.published) id_column_ = pg::require_column(columns_, "global_id", name);
+  // Once a trigger's events are waiting, no index can be built.
+  if (unfilled_ && !batch.dry_run && pg::TableWriter::needs_sql(*table_)) create_missing_indexes();
+}
+
+VersionedTable::~VersionedTable() = default;
+
+void VersionedTable::open() {
+  const pg::AllocateIn own(memory_);
+  table_ = batch_.entity.open(entry_.name, fields_);
+  lookups_.resize(entry_.indexes.size());
+}
+
+void VersionedTable::close() {
+  writer_.reset();
+  lookups_.clear();
+  table_.reset();
+}
+
+void VersionedTable::create_missing_indexes() {
+  for (size_t i = 0; i < index_columns_.size(); ++i) {
+    if (pg::Lookup::is_possible(*table_, index_columns_[i])) continue;
+    const std::string statement =
+        concat("CREATE ", i == 0 && entry_.unique_key ? "UNIQUE " : "", "INDEX ON ", table_->name(), " (",
+               pg::identifiers(pg::parse_names(entry_.indexes[i], "an index")), ")");
+    close();
+    {
+      constexpr size_t least_kb = 1024;
+      pg::LocalSettings settings;
+      settings.set("maintenance_work_mem", concat(std::max(least_kb, batch_.workspace.memory_limit / 1024 / 3)));
+      pg::execute(statement);
+    }
+    open();
+  }
+}
+
+pg::Lookup& VersionedTable::lookup(size_t index) {
+  if (!lookups_.at(index)) {
+    const pg::AllocateIn own(memory_);
+    lookups_[index] = std::make_unique<pg::Lookup>(*table_, index_columns_[index]);
+  }
+  return *lookups_[index];
+}
+
+pg::Table& VersionedTable::history() {
+  if (!history_) {
+    const pg::AllocateIn own(memory_);
+    pg::Fields fields = fields_;
+    fields.push_back({"er_until", INT8OID});
+    history_ = batch_.entity.open(entry_.history, fields);
+  }
+  return *history_;
+}
+
+void VersionedTable::scan(pg::RowVisitor visit) const {
+  if (!unfilled_) table_->scan(visit);
+}
+
+void VersionedTable::find(size_t index, pg::Key key, pg::RowVisitor visit) {
+  if (!unfilled_) lookup(index).find(key, visit);
+}
+
+const pg::StoredRow* VersionedTable::first(size_t index, pg::Key key) {
+  return unfilled_ ? nullptr : lookup(index).first(key);
+}
+
+void VersionedTable::scan_history(int64_t replaced_in, pg::RowVisitor visit) {
+  if (unfilled_) return;
+  const std::array until{columns_.size() + 1};
+  pg::Lookup(history(), until).find({Int64GetDatum(replaced_in)}, visit);
+}
+
+pg::RowView VersionedTable::row_of(pg::Values values) {
+  for (size_t i = 0; i < given_.size(); ++i) given_.set(i, i < values.size() ? values[i] : pg::Value());
+  return given_;
+}
+
+bool VersionedTable::begin_write(pg::RowView row, const char* change) {
+  if (batch_.dry_run) {
+    batch_.dry_run(entry_.name, std::string(pg::KeyText(columns_, index_columns_[0])(row).value_or("")), change);
+    return false;
+  }
+  if (!writer_) {
+    const pg::AllocateIn own(memory_);
+    writer_ = pg::TableWriter::open(*table_);
+    if (entry_.published) touched_ = &batch_.changes.touched(entry_.name);
+    if (!entry_.bookkeeping) batch_.changed_data = true;
+  }
+  has_unsynced_writes_ = true;
+  return true;
+}
+
+pg::RowView VersionedTable::stamped(pg::RowView row) {
+  std::copy_n(row.values, columns_.size(), scratch_.values());
+  std::copy_n(row.nulls, columns_.size(), scratch_.nulls());
+  scratch_.set(columns_.size(), Int64GetDatum(batch_.id));
+  return scratch_;
+}
+
+void VersionedTable::keep(pg::RowView version, bool key_only) {
+  if (key_only) {
+    scratch_.clear();
+    for (const size_t column : index_columns_[0]) scratch_.set(column, version[column]);
+  } else {
+    if (batch_of(version) == batch_.id) return;  // no finished batch ever showed it
+    stamped(version);
+    scratch_.set(columns_.size(), version[columns_.size()]);
+  }
+  scratch_.set(columns_.size() + 1, Int64GetDatum(batch_.id));
+  if (!history_writer_) {
+    const pg::AllocateIn own(memory_);
+    history_writer_ = pg::TableWriter::open(history());
+  }
+  history_writer_->insert(scratch_);
+}
+
+void VersionedTable::insert(pg::RowView row) {
+  ++counts_.inserted;
+  if (!begin_write(row, "insert")) return;
+  if (!unfilled_ && entry_.filled_in != batch_.id) keep(row, true);
+  if (touched_ != nullptr) touched_->gained(row.integer(id_column_));
+  writer_->insert(stamped(row));
+}
+
+void VersionedTable::remove(const pg::StoredRow& stored) {
+  ++counts_.deleted;
+  if (!begin_write(stored, "delete")) return;
+  keep(stored, false);
+  if (touched_ != nullptr) touched_->lost(stored.integer(id_column_), batch_of(stored) != batch_.id);
+  writer_->remove(stored.place);
+}
+
+bool VersionedTable::update(const pg::StoredRow& stored, pg::RowView row) {
+  size_t same = 0;
+  while (same < columns_.size() && pg::identical(columns_[same], stored[same], row[same])) ++same;
+  if (same == columns_.size()) return false;
+  ++counts_.updated;
+  if (!begin_write(row, "update")) return true;
+  keep(stored, false);
+  if (touched_ != nullptr) {
+    touched_->moved(stored.integer(id_column_), row.integer(id_column_), batch_of(stored) != batch_.id);
+  }
+  writer_->update(stored.place, stamped(row));
+  return true;
+}
+
+void VersionedTable::put(pg::RowView row) {
+  key_.clear();
+  for (const size_t column : index_columns_[0]) key_.push_back(row[column]);
+  put(key_, {&row, 1});
+}
+
+void VersionedTable::put(pg::Key key, std::span<const pg::RowView> rows) {
+  if (unfilled_) {
+    for (const pg::RowView row : rows) insert(row);
+  } else if (rows.empty()) {
+    remove_all(0, key);
+  } else if (!entry_.unique_key) {
+    put_many(key, rows);
+  } else if (const pg::StoredRow* stored = first(0, key)) {
+    update(*stored, rows.front());
+  } else {
+    insert(rows.front());
+  }
+}
+
+// Stored rows that are still wanted stay untouched. The others are updated to the new ones as far as those go.
+void VersionedTable::put_many(pg::Key key, std::span<const pg::RowView> rows) {
+  const auto packed = [&](pg::RowView row, const pg::Columns& columns) {
+    std::string bytes;
+    pg::pack(columns, row, bytes);
+    return bytes;
+  };
+  std::multimap<std::string, size_t> wanted;
+  for (size_t i = 0; i < rows.size(); ++i) wanted.emplace(packed(rows[i], columns_), i);
+  std::vector<std::pair<std::string, ItemPointerData>> unwanted;
+  find(0, key, [&](const pg::StoredRow& stored) {
+    if (const auto found = wanted.find(packed(stored, columns_)); found != wanted.end()) {
+      wanted.erase(found);
+    } else {
+      unwanted.emplace_back(packed(stored, table_->columns()), stored.place);
+    }
+  });
+
+  auto missing = wanted.begin();
+  pg::Row stored = table_->new_row();
+  for (const auto& [bytes, place] : unwanted) {
+    pg::unpack(table_->columns(), bytes.data(), stored);
+    if (missing == wanted.end()) {
+      remove({stored.view(), place});
+    } else {
+      update({stored.view(), place}, rows[missing++->second]);
+    }
+  }
+  for (; missing != wanted.end(); ++missing) insert(rows[missing->second]);
+}
+
+void VersionedTable::remove_all(size_t index, pg::Key key) {
+  find(index, key, [&](const pg::StoredRow& stored) { remove(stored); });
+}
+
+void VersionedTable::sync() {
+  if (!has_unsynced_writes_) return;
+  has_unsynced_writes_ = false;
+  writer_->flush();
+  if (history_writer_) history_writer_->flush();
+  table_->see_own_writes();
+  if (history_) history_->see_own_writes();
+  if (!unfilled_) return;
+  unfilled_ = false;
+  entry_.filled_in = batch_.id;
+  batch_.save(entry_);
+  create_missing_indexes();
+}
+
+}  // namespace er::store
