@@ -69,7 +69,8 @@ void settle_claims(std::vector<Claim>& claims) {
   claims.resize(count);
 }
 
-void for_each_change_set(std::span<const GlobalId> old_ids, std::span<const Node> clusters, FunctionRef<void(ChangeSet&)> visit) {
+void for_each_change_set(std::span<const GlobalId> old_ids, std::span<const Node> clusters,
+                         FunctionRef<void(ChangeSet&)> visit) {
   // Turns each node's set into a link to the next node of that set. Going down, a set's first node is met last.
   std::vector<Node> next = tie_together(old_ids, clusters);
   std::vector<bool> is_first(next.size());

@@ -30,6 +30,7 @@ struct ChangeSet {
 
 // For each node, `old_ids` has an ID, or one that is not positive for a new record, and `clusters` has the least
 // node of its cluster, or no_node for a record that has gone. Change sets come in the order of their least nodes.
-void for_each_change_set(std::span<const GlobalId> old_ids, std::span<const Node> clusters, FunctionRef<void(ChangeSet&)> visit);
+void for_each_change_set(std::span<const GlobalId> old_ids, std::span<const Node> clusters,
+                         FunctionRef<void(ChangeSet&)> visit);
 
 }  // namespace er::identity

@@ -39,7 +39,8 @@ bool Clusters::are_kept_apart(Node a, Node b) const {
   if (fewer->second.size() > more->second.size()) std::swap(fewer, more);
   return std::ranges::any_of(fewer->second, [&](const auto& mine) {
     const auto theirs = more->second.find(mine.first);
-    return theirs != more->second.end() && theirs->second != mine.second && theirs->second != both_sides && mine.second != both_sides;
+    return theirs != more->second.end() && theirs->second != mine.second && theirs->second != both_sides &&
+           mine.second != both_sides;
   });
 }
 

@@ -31,10 +31,16 @@ void hold_together(std::vector<Node>& group, Clusters& clusters, FunctionRef<voi
 Decisions::Decisions(store::Batch& batch)
     : batch_(batch),
       decisions_(batch, "er_decisions",
-                 {{"decision_id", INT8OID}, {"kind", TEXTOID}, {"comment", TEXTOID}, {"decided_by", TEXTOID}, {"decided_at", TIMESTAMPTZOID}}),
-      members_(batch, "er_decision_members", {{"decision_id", INT8OID}, {"record_no", INT4OID}, {"group_no", INT4OID}, {"side", INT4OID}}) {}
+                 {{"decision_id", INT8OID},
+                  {"kind", TEXTOID},
+                  {"comment", TEXTOID},
+                  {"decided_by", TEXTOID},
+                  {"decided_at", TIMESTAMPTZOID}}),
+      members_(batch, "er_decision_members",
+               {{"decision_id", INT8OID}, {"record_no", INT4OID}, {"group_no", INT4OID}, {"side", INT4OID}}) {}
 
-int64_t Decisions::add(const char* kind, const std::optional<std::string>& comment, const std::vector<Member>& members) {
+int64_t Decisions::add(const char* kind, const std::optional<std::string>& comment,
+                       const std::vector<Member>& members) {
   const int64_t id = batch_.dry_run ? 0 : batch_.entity.draw_numbers("er_decision_ids");
   const char* user = pg::call([] { return GetUserNameFromId(GetSessionUserId(), false); });
   decisions_.insert({Int64GetDatum(id), pg::make_text(kind), pg::make_optional_text(comment), pg::make_text(user),
@@ -49,7 +55,8 @@ int64_t Decisions::add(const char* kind, const std::optional<std::string>& comme
 std::vector<store::RecordNo> Decisions::release(int64_t id) {
   const pg::StoredRow* decision = decisions_.first(0, {Int64GetDatum(id)});
   if (decision == nullptr) {
-    throw Error(sqlstate::undefined_object, concat("there is no decision ", id, " in force"), "The entity's view \"decisions\" lists them.");
+    throw Error(sqlstate::undefined_object, concat("there is no decision ", id, " in force"),
+                "The entity's view \"decisions\" lists them.");
   }
   decisions_.remove(*decision);
   std::vector<store::RecordNo> records;
@@ -63,8 +70,9 @@ std::vector<store::RecordNo> Decisions::release(int64_t id) {
 void Decisions::gather(store::Scope& scope, store::RecordNo record) {
   members_.find(by_record, {Int32GetDatum(record)}, [&](const pg::StoredRow& member) {
     if (!gathered_.insert(member.integer(decision_id)).second) return;
-    members_.find(by_decision, {member[decision_id]},
-                  [&](const pg::StoredRow& other) { scope.gather(static_cast<store::RecordNo>(other.integer(record_no))); });
+    members_.find(by_decision, {member[decision_id]}, [&](const pg::StoredRow& other) {
+      scope.gather(static_cast<store::RecordNo>(other.integer(record_no)));
+    });
   });
 }
 
@@ -83,7 +91,9 @@ std::map<int64_t, Decisions::Members, std::greater<>> Decisions::load(store::Sco
 
 void Decisions::update_direct_deletes(store::Scope& scope) {
   for (const auto& [id, members] : load(scope)) {
-    const auto is_still_out = [&](const auto& member) { return member.second.group == Member::deleted && !scope.is_active(member.first); };
+    const auto is_still_out = [&](const auto& member) {
+      return member.second.group == Member::deleted && !scope.is_active(member.first);
+    };
     if (members.front().second.group < 0 && std::ranges::none_of(members, is_still_out)) release(id);
   }
   begin_direct_deletes(scope);

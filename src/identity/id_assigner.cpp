@@ -12,7 +12,12 @@ using store::waiting_id;
 class Assignment {
  public:
   Assignment(store::Batch& batch, store::Scope& scope, const std::vector<Node>& clusters)
-      : batch_(batch), scope_(scope), clusters_(clusters), old_ids_(scope.ids()), former_(batch), new_ids_(scope.size(), no_id) {}
+      : batch_(batch),
+        scope_(scope),
+        clusters_(clusters),
+        old_ids_(scope.ids()),
+        former_(batch),
+        new_ids_(scope.size(), no_id) {}
 
   void decide(ChangeSet& set, const Verdict& verdict) {
     const char* action = name_of(verdict.waits ? Action::remove : verdict.action);
@@ -39,7 +44,8 @@ class Assignment {
     std::vector<Claim> claims;
     scope_.for_each_row_of(former_, FormerMembers::by_record, [&](Node node, const pg::StoredRow& former) {
       if (clusters_[node] == no_node || !former.flag(FormerMembers::reclaimable)) return;
-      if (may_reclaim(new_ids_[clusters_[node]])) claims.push_back({former.integer(FormerMembers::id), clusters_[node]});
+      if (may_reclaim(new_ids_[clusters_[node]]))
+        claims.push_back({former.integer(FormerMembers::id), clusters_[node]});
     });
     settle_claims(claims);
     pg::Row row = former_.new_row();
@@ -57,7 +63,9 @@ class Assignment {
 
   void issue_new_ids() {
     const int64_t count = std::ranges::count_if(new_ids_, [](GlobalId id) { return id < waiting_id; });
-    GlobalId next = count == 0 ? no_id : batch_.dry_run ? std::numeric_limits<GlobalId>::max() / 4 : batch_.entity.draw_numbers("er_global_ids", count);
+    GlobalId next = count == 0       ? no_id
+                    : batch_.dry_run ? std::numeric_limits<GlobalId>::max() / 4
+                                     : batch_.entity.draw_numbers("er_global_ids", count);
     for (Node node = 0; node < scope_.size(); ++node) {
       GlobalId& id = new_ids_[node];
       if (id < waiting_id) {

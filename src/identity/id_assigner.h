@@ -12,7 +12,7 @@ namespace er::identity {
 struct Verdict {
   Action action;
   bool persist = true;
-  bool waits = false;              // for a steward: only its deletes apply
+  bool waits = false;               // for a steward: only its deletes apply
   std::vector<Claim> granted = {};  // claims that win whatever the others share
 };
 
@@ -25,7 +25,8 @@ class FormerMembers : public store::VersionedTable {
   enum Column : size_t { record, id, reclaimable };
 
   explicit FormerMembers(store::Batch& batch)
-      : VersionedTable(batch, "er_former_members", {{"record_no", INT4OID}, {"global_id", INT8OID}, {"reclaimable", BOOLOID}}) {}
+      : VersionedTable(batch, "er_former_members",
+                       {{"record_no", INT4OID}, {"global_id", INT8OID}, {"reclaimable", BOOLOID}}) {}
 };
 
 // Gives the scope's new clusters their IDs, in xref and in the scope, and notes the IDs that need publishing.

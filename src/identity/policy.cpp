@@ -9,8 +9,8 @@
 namespace er::identity {
 namespace {
 
-constexpr std::array<const char*, action_count> names{nullptr,         "new",   "add",             "delete", "merge",
-                                                      "merge_and_add", "split", "split_and_merge", "create", "rearrange"};
+constexpr std::array<const char*, action_count> names{
+    nullptr, "new", "add", "delete", "merge", "merge_and_add", "split", "split_and_merge", "create", "rearrange"};
 
 }  // namespace
 

@@ -7,7 +7,18 @@
 
 namespace er::identity {
 
-enum class Action : uint8_t { none, new_entity, add, remove, merge, merge_and_add, split, split_and_merge, create, rearrange };
+enum class Action : uint8_t {
+  none,
+  new_entity,
+  add,
+  remove,
+  merge,
+  merge_and_add,
+  split,
+  split_and_merge,
+  create,
+  rearrange
+};
 inline constexpr size_t action_count = 10;
 
 // The contract's name for it; null for none.

@@ -5,7 +5,15 @@
 namespace er::identity {
 namespace {
 
-enum RequestColumn : size_t { request_id, action_name, status_name, record_numbers, old_id_list, group_list, raised_in };
+enum RequestColumn : size_t {
+  request_id,
+  action_name,
+  status_name,
+  record_numbers,
+  old_id_list,
+  group_list,
+  raised_in
+};
 enum PendingColumn : size_t { record_no, pending_request };
 
 Requests::Request proposal_of(const ChangeSet& set, const store::Scope& scope, const std::vector<Node>& clusters) {
@@ -47,10 +55,14 @@ Requests::Request Requests::read(int64_t id) {
   const pg::AllocateIn scope(memory);
   const pg::StoredRow* row = requests_.first(0, {Int64GetDatum(id)});
   if (row == nullptr) {
-    throw Error(sqlstate::undefined_object, concat("there is no request ", id), "The entity's view \"requests\" lists them.");
+    throw Error(sqlstate::undefined_object, concat("there is no request ", id),
+                "The entity's view \"requests\" lists them.");
   }
-  const auto list = [&](size_t column) { return (*row)[column] ? pg::integers_of(row->values[column]) : std::vector<int64_t>(); };
-  Request request{action_named(row->text(action_name)), std::string(row->text(status_name)), list(record_numbers), list(old_id_list), list(group_list)};
+  const auto list = [&](size_t column) {
+    return (*row)[column] ? pg::integers_of(row->values[column]) : std::vector<int64_t>();
+  };
+  Request request{action_named(row->text(action_name)), std::string(row->text(status_name)), list(record_numbers),
+                  list(old_id_list), list(group_list)};
   request.old_ids.resize(request.records.size());
   request.groups.resize(request.records.size());
   return request;
@@ -69,7 +81,8 @@ void Requests::settle(int64_t id, const char* status) {
 void Requests::gather(store::Scope& scope, store::RecordNo record) {
   const pg::StoredRow* row = pending_.first(0, {Int32GetDatum(record)});
   if (row == nullptr || !gathered_.insert(row->integer(pending_request)).second) return;
-  for (const int64_t other : read(row->integer(pending_request)).records) scope.gather(static_cast<store::RecordNo>(other));
+  for (const int64_t other : read(row->integer(pending_request)).records)
+    scope.gather(static_cast<store::RecordNo>(other));
 }
 
 void Requests::load(store::Scope& scope) {
@@ -79,7 +92,8 @@ void Requests::load(store::Scope& scope) {
   });
 }
 
-Verdict Requests::judge(const ChangeSet& set, const Policy& policy, const store::Scope& scope, const std::vector<Node>& clusters) {
+Verdict Requests::judge(const ChangeSet& set, const Policy& policy, const store::Scope& scope,
+                        const std::vector<Node>& clusters) {
   const Ruling ruling = policy.ruling(set.action);
   if (set.action == Action::none || set.action == Action::remove) return {set.action};
   const auto is_pending = [&](Node node) { return clusters[node] != no_node && request_of_.contains(node); };
@@ -91,7 +105,8 @@ Verdict Requests::judge(const ChangeSet& set, const Policy& policy, const store:
   // A change set that repeats a request is the only one to touch it, so each request is read once at most.
   const bool may_repeat = earlier_id != 0 && compared_.insert(earlier_id).second;
   const std::optional<Request> earlier = may_repeat ? std::optional(read(earlier_id)) : std::nullopt;
-  if (earlier && earlier->records == proposal.records && earlier->old_ids == proposal.old_ids && earlier->groups == proposal.groups) {
+  if (earlier && earlier->records == proposal.records && earlier->old_ids == proposal.old_ids &&
+      earlier->groups == proposal.groups) {
     unrepeated_.erase(earlier_id);
   } else {
     to_raise_.push_back(std::move(proposal));
@@ -103,8 +118,9 @@ void Requests::raise(const Request& request) {
   const pg::Arena memory;
   const pg::AllocateIn scope(memory);
   const Datum id = Int64GetDatum(batch_.dry_run ? 0 : batch_.entity.draw_numbers("er_request_ids"));
-  requests_.insert({id, pg::make_text(name_of(request.action)), pg::make_text(request.status), pg::make_array(request.records),
-                    pg::make_array(request.old_ids), pg::make_array(request.groups), Int64GetDatum(batch_.id)});
+  requests_.insert({id, pg::make_text(name_of(request.action)), pg::make_text(request.status),
+                    pg::make_array(request.records), pg::make_array(request.old_ids), pg::make_array(request.groups),
+                    Int64GetDatum(batch_.id)});
   for (const int64_t record : request.records) pending_.insert({Int64GetDatum(record), id});
   ++raised_count_;
 }

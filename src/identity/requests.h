@@ -34,7 +34,8 @@ class Requests {
 
   // In a merge: load, judge each change set, and store. A pending request that no change set repeats is superseded.
   void load(store::Scope& scope);
-  Verdict judge(const ChangeSet& set, const Policy& policy, const store::Scope& scope, const std::vector<Node>& clusters);
+  Verdict judge(const ChangeSet& set, const Policy& policy, const store::Scope& scope,
+                const std::vector<Node>& clusters);
   void store();
 
   int64_t raised_count() const { return raised_count_; }

@@ -33,7 +33,8 @@ class Reviews {
   void gather(store::Scope& scope, store::RecordNo record);
 
   // Makes these the scope's reviews. One for the same two clusters keeps its ID.
-  void replace(store::Scope& scope, Clusters& clusters, std::vector<Doubt> doubts, FunctionRef<Wording(const Doubt&)> describe);
+  void replace(store::Scope& scope, Clusters& clusters, std::vector<Doubt> doubts,
+               FunctionRef<Wording(const Doubt&)> describe);
 
  private:
   store::Batch& batch_;

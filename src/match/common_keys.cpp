@@ -10,7 +10,8 @@ enum CommonColumn : size_t { key_hash, rule_name, value, records };
 }  // namespace
 
 CommonKeys::CommonKeys(store::Batch& batch)
-    : table_(batch, "er_common_keys", {{"key_hash", BYTEAOID}, {"rule", TEXTOID}, {"value", TEXTOID}, {"records", INT8OID}}),
+    : table_(batch, "er_common_keys",
+             {{"key_hash", BYTEAOID}, {"rule", TEXTOID}, {"value", TEXTOID}, {"records", INT8OID}}),
       any_(table_.first(0, {}) != nullptr) {}
 
 CommonKeys::Common* CommonKeys::find(const Hash128& key) {

@@ -14,11 +14,13 @@ ConflictRules::ConflictRules(store::Batch& batch, const store::ConfigRows& rules
   for (const store::ConfigRow& rule : rules) {
     if (rule.text("kind") != "conflict") continue;
     for (const std::string& name : pg::parse_names(rule.text("keys"), "columns")) {
-      positions.insert(pg::require_column(attributes_, name, concat("for rule ", quoted_name(rule.text("rule")), ", the entity")));
+      positions.insert(
+          pg::require_column(attributes_, name, concat("for rule ", quoted_name(rule.text("rule")), ", the entity")));
     }
   }
   for (const size_t position : positions) {
-    watched_.push_back({position, {attributes_[position], pg::Canonical::Text::folded}, std::make_unique<Sorter>(batch.workspace)});
+    watched_.push_back(
+        {position, {attributes_[position], pg::Canonical::Text::folded}, std::make_unique<Sorter>(batch.workspace)});
   }
 }
 

@@ -76,7 +76,8 @@ void KeyIndex::append_entries(pg::RowView row, std::vector<Entry>& entries) {
   const std::string_view bytes = row.text(content);
   const size_t count = bytes.size() / sizeof(Entry);
   entries.resize(entries.size() + count);
-  std::ranges::copy(bytes.substr(0, count * sizeof(Entry)), reinterpret_cast<char*>(entries.data() + entries.size() - count));
+  std::ranges::copy(bytes.substr(0, count * sizeof(Entry)),
+                    reinterpret_cast<char*>(entries.data() + entries.size() - count));
 }
 
 const std::vector<store::RecordNo>& KeyIndex::candidates(const Hash128& key) {
@@ -138,7 +139,8 @@ void KeyIndex::begin_segment(size_t count) {
 
 void KeyIndex::append(Entry entry) {
   const Segment& segment = segments_.back();
-  if (!open_chunk_.empty() && (chunk_of(segment, entry) != chunk_of(segment, open_chunk_.front()) || open_chunk_.size() == largest_chunk_size)) {
+  if (!open_chunk_.empty() && (chunk_of(segment, entry) != chunk_of(segment, open_chunk_.front()) ||
+                               open_chunk_.size() == largest_chunk_size)) {
     write_chunk();
   }
   open_chunk_.push_back(entry);

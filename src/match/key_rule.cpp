@@ -9,7 +9,9 @@
 namespace er::match {
 namespace {
 
-std::string keys_argument(const store::ConfigRow& config) { return concat("the keys of rule ", quoted_name(config.text("rule"))); }
+std::string keys_argument(const store::ConfigRow& config) {
+  return concat("the keys of rule ", quoted_name(config.text("rule")));
+}
 
 }  // namespace
 
@@ -23,7 +25,8 @@ KeyRule::KeyRule(const store::ConfigRow& config, const store::Dataset& dataset)
       seed_(hash64(name())) {
   refuse_volatile(parts_, keys_argument(config));
   for (size_t i = 0; i < parts_.size(); ++i) {
-    canonical_.emplace_back(parts_.result(i), is_case_sensitive_ ? pg::Canonical::Text::tidy : pg::Canonical::Text::folded);
+    canonical_.emplace_back(parts_.result(i),
+                            is_case_sensitive_ ? pg::Canonical::Text::tidy : pg::Canonical::Text::folded);
   }
 }
 
@@ -40,7 +43,8 @@ void KeyRule::keys(pg::RowView record, std::vector<Hash128>& keys) {
 std::string KeyRule::key_text(pg::RowView record, const Hash128& /*key*/) {
   std::vector<std::string> parts;
   for (size_t i = 0; i < parts_.size(); ++i) {
-    const std::string_view text = pg::tidied(pg::Printer(parts_.result(i).type)(parts_.evaluate(i, record).value_or(0)));
+    const std::string_view text =
+        pg::tidied(pg::Printer(parts_.result(i).type)(parts_.evaluate(i, record).value_or(0)));
     std::string& part = parts.emplace_back(text);
     if (!is_case_sensitive_ && parts_.result(i).is_text) std::ranges::transform(part, part.begin(), pg_ascii_tolower);
   }

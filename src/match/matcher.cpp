@@ -25,7 +25,8 @@ int turn_of(const store::ConfigRow& rule) {
 }  // namespace
 
 LinkRules compile_link_rules(store::Batch& batch, store::ConfigRows rules) {
-  std::ranges::sort(rules, {}, [](const store::ConfigRow& rule) { return std::tuple(turn_of(rule), rule.text("rule")); });
+  std::ranges::sort(rules, {},
+                    [](const store::ConfigRow& rule) { return std::tuple(turn_of(rule), rule.text("rule")); });
   LinkRules compiled;
   for (const store::ConfigRow& rule : rules) {
     const std::string kind = rule.text("kind");
@@ -72,8 +73,9 @@ std::span<const Hash128> Matcher::keys_of(size_t rule, pg::RowView record) {
   try {
     rules_[rule]->keys(record, keys_);
   } catch (pg::ServerError& error) {
-    error.explain(concat("in rule ", quoted_name(rules_[rule]->name()), ", on record ", quoted_name(scope_.layout().key_of(record)),
-                         " of source ", quoted_name(scope_.layout().source_of(record))),
+    error.explain(concat("in rule ", quoted_name(rules_[rule]->name()), ", on record ",
+                         quoted_name(scope_.layout().key_of(record)), " of source ",
+                         quoted_name(scope_.layout().source_of(record))),
                   "Write the rule so that it copes with every value, or keep such rows out with er.add_check.");
     throw;
   }
@@ -98,13 +100,15 @@ void Matcher::recount_common_keys(std::span<const RecordNo> records) {
   const auto tally = [&](pg::RowView version, int64_t change) {
     for (size_t rule = 0; rule < rules_.size(); ++rule) {
       for (const Hash128& key : keys_of(rule, version)) {
-        if (const auto count = common_.count_of(key)) counts.try_emplace(key, rule, *count).first->second.second += change;
+        if (const auto count = common_.count_of(key))
+          counts.try_emplace(key, rule, *count).first->second.second += change;
       }
     }
   };
   store::Records& table = scope_.records();
   table.scan_history(batch_.id, [&](const pg::StoredRow& replaced) {
-    if (table.batch_of(replaced) != 0 && std::ranges::binary_search(records, scope_.layout().number_of(replaced))) tally(replaced, -1);
+    if (table.batch_of(replaced) != 0 && std::ranges::binary_search(records, scope_.layout().number_of(replaced)))
+      tally(replaced, -1);
   });
   for (const RecordNo number : records) {
     const pg::RowView* record = scope_.peek(number);
@@ -170,7 +174,8 @@ void Matcher::visit(Node node, pg::RowView record) {
   for (size_t rule = 0; rule < rules_.size(); ++rule) {
     const std::span<const Hash128> keys = keys_of(rule, record);
     for (const Hash128& key : keys) {
-      nodes_by_key_->add(bytes_of(Hash128{big_endian(key.high), key.low}), bytes_of(KeyHolder{node, static_cast<uint32_t>(rule)}));
+      nodes_by_key_->add(bytes_of(Hash128{big_endian(key.high), key.low}),
+                         bytes_of(KeyHolder{node, static_cast<uint32_t>(rule)}));
     }
     rules_[rule]->visit(node, record, keys);
   }
@@ -196,7 +201,8 @@ void Matcher::fill_buckets(bool rebuilds_index) {
     if (!scope_.is_everything()) {
       if (!common_.count_of(key)) buckets_[rule]->add(nodes);
     } else if (nodes.size() > rules_[rule]->most_shared()) {
-      common_.add(key, rules_[rule]->name(), rules_[rule]->key_text(scope_.record(nodes.front()), key), std::ssize(nodes));
+      common_.add(key, rules_[rule]->name(), rules_[rule]->key_text(scope_.record(nodes.front()), key),
+                  std::ssize(nodes));
     } else {
       buckets_[rule]->add(nodes);
     }

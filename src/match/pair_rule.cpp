@@ -22,7 +22,8 @@ void append_descending(std::string& key, double score) {
 // Finds records by their keys: through the index for a few, in a map of all for many.
 class RecordFinder {
  public:
-  RecordFinder(store::Scope& scope, size_t lookup_count) : records_(scope.records()), has_all_(scope.is_too_much(lookup_count)) {
+  RecordFinder(store::Scope& scope, size_t lookup_count)
+      : records_(scope.records()), has_all_(scope.is_too_much(lookup_count)) {
     if (!has_all_) return;
     const store::RecordLayout& layout = records_.layout();
     records_.scan([&](const pg::StoredRow& record) {
@@ -105,14 +106,15 @@ PairRule::PairRule(store::Batch& batch, const store::ConfigRow& config)
       merge_at_(config.real("merge_at")),
       least_score_(config.has("review_at") ? config.real("review_at") : merge_at_) {}
 
-std::string PairRule::query_of(const store::ConfigRow& config) {
-  const std::string relation = pg::relation_name(pg::find_relation(config.text("relation")));
+std::string PairRule::query_of(const std::string& name) {
+  const std::string relation = pg::relation_name(pg::find_relation(name));
   const pg::Columns columns = pg::describe(concat("SELECT * FROM ", relation));
   std::vector<std::string> list;
-  for (const std::string_view name : {"source_a", "key_a", "source_b", "key_b", "score"}) {
-    const std::optional<size_t> found = pg::find_column_loosely(columns, name);
-    const pg::Column& column = columns[found ? *found : pg::require_column(columns, name, relation)];
-    list.push_back(concat(pg::identifier(column.name), name == "score" ? "::pg_catalog.float8" : "::pg_catalog.text"));
+  for (const std::string_view wanted : {"source_a", "key_a", "source_b", "key_b", "score"}) {
+    const std::optional<size_t> found = pg::find_column_loosely(columns, wanted);
+    const pg::Column& column = columns[found ? *found : pg::require_column(columns, wanted, relation)];
+    list.push_back(
+        concat(pg::identifier(column.name), wanted == "score" ? "::pg_catalog.float8" : "::pg_catalog.text"));
     // A real of 0.9 is a little under 0.9 as a float8; by way of its text it reaches merge_at => 0.9.
     if (column.type == FLOAT4OID) list.back().insert(list.back().rfind("::"), "::pg_catalog.text");
   }
@@ -130,7 +132,7 @@ void PairRule::refresh(store::Scope& scope, bool skips_guard) {
   batch_.progress.begin(concat("read pairs ", name()));
   Sorter given(batch_.workspace);
   LoadCounts counts;
-  read_pairs(batch_, scope, query_of(config_), given, counts);
+  read_pairs(batch_, scope, query_of(config_.text("relation")), given, counts);
 
   StoredPairs table(batch_);
   const Datum rule = pg::make_text(name());
@@ -139,7 +141,9 @@ void PairRule::refresh(store::Scope& scope, bool skips_guard) {
       batch_.work.to_match.push_back(static_cast<RecordNo>(pair.integer(end)));
     }
   };
-  const auto ends_of = [](pg::RowView pair) { return std::pair(pair.integer(StoredPairs::first_record), pair.integer(StoredPairs::second_record)); };
+  const auto ends_of = [](pg::RowView pair) {
+    return std::pair(pair.integer(StoredPairs::first_record), pair.integer(StoredPairs::second_record));
+  };
   int64_t stored_count = 0;
   const pg::StoredRow* stored = table.first(StoredPairs::by_rule, {rule});
   const auto pass_stored = [&](bool keeps) {
@@ -154,7 +158,8 @@ void PairRule::refresh(store::Scope& scope, bool skips_guard) {
   pg::Row row = table.new_row();
   row.set(StoredPairs::rule, rule);
   for (Sorter::Reader reader = given.read(); reader.next();) {
-    const std::pair<int64_t, int64_t> ends(load_sortable<uint32_t>(reader.key()), load_sortable<uint32_t>(reader.key(), 4));
+    const std::pair<int64_t, int64_t> ends(load_sortable<uint32_t>(reader.key()),
+                                           load_sortable<uint32_t>(reader.key(), 4));
     if (ends == ends_of(row)) continue;
     row.set(StoredPairs::first_record, Int64GetDatum(ends.first));
     row.set(StoredPairs::second_record, Int64GetDatum(ends.second));

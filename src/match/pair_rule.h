@@ -11,7 +11,8 @@ class StoredPairs : public store::VersionedTable {
   enum Column : size_t { rule, first_record, second_record, score };
 
   explicit StoredPairs(store::Batch& batch)
-      : VersionedTable(batch, "er_pairs", {{"rule", TEXTOID}, {"record_a", INT4OID}, {"record_b", INT4OID}, {"score", FLOAT8OID}}) {}
+      : VersionedTable(batch, "er_pairs",
+                       {{"rule", TEXTOID}, {"record_a", INT4OID}, {"record_b", INT4OID}, {"score", FLOAT8OID}}) {}
 };
 
 // er.add_match_pairs: links the pairs in a relation that another matcher fills.
@@ -20,7 +21,7 @@ class PairRule final : public LinkRule {
   PairRule(store::Batch& batch, const store::ConfigRow& config);
 
   // Fails if the relation lacks a column.
-  static std::string query_of(const store::ConfigRow& config);
+  static std::string query_of(const std::string& name);
 
   void refresh(store::Scope& scope, bool skips_guard) override;
   void gather_partners(store::Scope& scope, store::RecordNo record) override;

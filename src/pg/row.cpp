@@ -162,4 +162,14 @@ void unpack(std::span<const Column> columns, const char* packed, Datum* values, 
   }
 }
 
+RowView unpack_copy(std::span<const Column> columns, std::string_view packed, MemoryContext memory) {
+  const size_t values_size = columns.size() * sizeof(Datum);
+  auto* values = static_cast<Datum*>(
+      call([&] { return MemoryContextAllocHuge(memory, values_size + packed.size() + columns.size()); }));
+  char* copy = reinterpret_cast<char*>(values) + values_size;
+  auto* nulls = reinterpret_cast<bool*>(std::ranges::copy(packed, copy).out);
+  unpack(columns, copy, values, nulls);
+  return {values, nulls};
+}
+
 }  // namespace er::pg

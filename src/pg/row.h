@@ -107,4 +107,7 @@ inline void unpack(std::span<const Column> columns, const char* packed, Row& row
   unpack(columns, packed, row.values(), row.nulls());
 }
 
+// The same, into one allocation that also holds a copy of the packed bytes.
+RowView unpack_copy(std::span<const Column> columns, std::string_view packed, MemoryContext memory);
+
 }  // namespace er::pg

@@ -30,3 +30,7 @@ extern "C" {
 // Before version 16 it is empty, and the library hides its symbols.
 #undef PGDLLEXPORT
 #define PGDLLEXPORT __attribute__((visibility("default")))
+
+// The server renames these, which would break library headers that come after it.
+#undef snprintf
+#undef vsnprintf

@@ -158,7 +158,7 @@ FeedQuery::Bindable FeedQuery::bindable(const Feed& feed) {
     const std::optional<size_t> mapped = inputs.find_mapped(attribute.name);
     const std::optional<size_t> input = mapped ? mapped : inputs.find_own(attribute.name);
     if (!input) continue;
-    (mapped ? result.by_mapping : result.by_name).push_back(attribute.name);
+    result.attributes.push_back(attribute.name);
     is_used[*input] = true;
   }
   for (size_t input = 0; input < is_used.size(); ++input) {

@@ -42,10 +42,9 @@ class FeedQuery {
   // Fails if a column that the feed needs has gone.
   explicit FeedQuery(const Feed& feed);
 
-  // The attributes that a column of the same name could fill, and those that the mapping fills.
+  // The attributes that the mapping or a column of the same name could fill.
   struct Bindable {
-    std::vector<std::string> by_name;
-    std::vector<std::string> by_mapping;
+    std::vector<std::string> attributes;
     std::vector<std::string> unused_columns;
   };
   static Bindable bindable(const Feed& feed);

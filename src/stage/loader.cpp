@@ -9,9 +9,13 @@ namespace {
 using store::RecordState;
 
 // Fingerprints are of stored bytes, which mean the same only for the same types in the same database.
-std::string cache_stamp(const store::Entity& entity, const FeedQuery& query, const std::string& rules_stamp) {
+std::string cache_stamp(const store::Entity& entity, const Feed& feed, const FeedQuery& query,
+                        const std::string& rules_stamp) {
   store::Stamp stamp;
-  stamp.add(rules_stamp).add(query.columns).add(concat(entity.table_oid("er_fingerprints")));
+  stamp.add(store::ConfigRows{feed.config})
+      .add(rules_stamp)
+      .add(query.columns)
+      .add(concat(entity.table_oid("er_fingerprints")));
   for (const pg::Column& column : query.columns) stamp.add(concat(column.type));
   return stamp.text();
 }
@@ -35,7 +39,7 @@ void Loader::read() {
   batch_.progress.begin(concat("read ", feed_.source));
   if (options_.query != nullptr && feed_.is_full) {
     cache_.emplace(batch_.entity, records_, feed_.source, feed_.dataset->name,
-                   cache_stamp(batch_.entity, *options_.query, options_.stamp), !options_.rules_changed);
+                   cache_stamp(batch_.entity, feed_, *options_.query, options_.stamp), !options_.rules_changed);
   }
   if (options_.query != nullptr) read_source();
   read_stored();
@@ -205,6 +209,7 @@ void Loader::count_faults() {
   for (const Arrival* row : choice_.rows) {
     if (row->origin != Origin::source || !(row->has_bad_value || row->is_rejected())) continue;
     ++counts_.faulty;
+    if (!row->is_rejected()) ++batch_.bad_value_count;
     if (counts_.first_fault.empty())
       counts_.first_fault = concat("key ", quoted_name(row->key), ": ", row->findings.front().message);
   }

@@ -83,14 +83,17 @@ void Batch::save(const TableEntry& entry) {
   });
 }
 
-void Batch::read_source(const std::string& query, FunctionRef<void(TupleTableSlot*)> visit) {
-  pg::call([&] {
-    if (source_snapshot_ == nullptr) {
-      CommandCounterIncrement();
-      source_snapshot_ = RegisterSnapshot(GetTransactionSnapshot());
-    }
-    PushActiveSnapshot(source_snapshot_);
+void Batch::take_source_snapshot() {
+  if (source_snapshot_ != nullptr) return;
+  source_snapshot_ = pg::call([] {
+    CommandCounterIncrement();
+    return RegisterSnapshot(GetTransactionSnapshot());
   });
+}
+
+void Batch::read_source(const std::string& query, FunctionRef<void(TupleTableSlot*)> visit) {
+  take_source_snapshot();
+  pg::call([&] { PushActiveSnapshot(source_snapshot_); });
   pg::read_slots(query, visit);
   pg::call([] { PopActiveSnapshot(); });
 }

@@ -85,6 +85,7 @@ class Batch {
   Work work;
   ChangeLog changes;
   bool changed_data = false;
+  int64_t bad_value_count = 0;  // rows that were let in with one
 
   // If set, the batch writes nothing.
   DifferenceSink dry_run;
@@ -96,7 +97,8 @@ class Batch {
   TableEntry& table(const std::string& name);
   void save(const TableEntry& entry);
 
-  // All of the users' relations are read under one snapshot, taken by the first call.
+  // All of the users' relations are read under one snapshot, taken by the first call of either of these.
+  void take_source_snapshot();
   void read_source(const std::string& query, FunctionRef<void(TupleTableSlot*)> visit);
 
   ~Batch();

@@ -37,7 +37,7 @@ double ConfigRow::real(std::string_view column) const { return std::strtod(text(
 std::string ConfigRow::content() const {
   std::string content;
   for (const auto& [name, cell] : cells_) {
-    if (cell.text) content += concat(name, "=", cell.text->size(), ":", *cell.text);
+    if (cell.text && name != "ruleset") content += concat(name, "=", cell.text->size(), ":", *cell.text);
   }
   return content;
 }

@@ -24,7 +24,7 @@ class ConfigRow {
   double real(std::string_view column) const;
   const std::vector<std::string>& list(std::string_view column) const { return cell(column).list; }
 
-  // All of its content, for stamps.
+  // For stamps: all but its ruleset, as the same rules give the same result under any name.
   std::string content() const;
 
  private:

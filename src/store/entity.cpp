@@ -117,6 +117,11 @@ const Dataset& Entity::dataset(std::string_view name) const {
               suggest(name, known, "datasets"));
 }
 
+std::string Entity::users_search_path() const {
+  const std::string schemas = settings().text("search_path");
+  return concat("pg_catalog, ", schemas, schemas.empty() ? "" : ", ", "pg_temp");
+}
+
 std::string Entity::own_search_path() const { return concat("pg_catalog, ", pg::identifier(name_), ", pg_temp"); }
 
 uint64_t Entity::execute(const std::string& sql, const pg::Parameters& parameters) const {

@@ -53,6 +53,9 @@ class Entity {
   const Dataset& main_dataset() const { return datasets().front(); }
   const Dataset& dataset(std::string_view name) const;
 
+  // For users' expressions, hooks and triggers: the schemas that were on the path when it was configured.
+  std::string users_search_path() const;
+
   // Runs the extension's own SQL, in which the entity's tables need no schema.
   uint64_t execute(const std::string& sql, const pg::Parameters& parameters = {}) const;
   uint64_t execute(const std::string& sql, const pg::Parameters& parameters,

@@ -21,7 +21,7 @@ struct Finding {
   std::string rule;
   std::string message;
   bool rejects = false;
-  bool may_mend = false;  // it depends on other rows, so each run looks again
+  bool may_mend = false;               // it depends on other rows, so each run looks again
   std::optional<RootCause> root = {};  // without one, the row is its own
 };
 

@@ -24,21 +24,10 @@ Scope::Known& Scope::remember(pg::RowView record) {
   Known*& known = known_by_number_[layout().number_of(record)];
   if (known != nullptr) return *known;
 
-  // One allocation: the values, the packed row that they point into, and the null flags. The batch_id comes along.
-  const size_t count = records_.columns().size();
   packed_.clear();
-  pg::pack(records_.columns(), record, packed_);
-  const size_t values_size = (count + 1) * sizeof(Datum);
-  const size_t size = values_size + packed_.size() + count + 1;
-  auto* values = static_cast<Datum*>(pg::call([&] { return MemoryContextAllocHuge(memory_.context(), size); }));
-  char* packed = reinterpret_cast<char*>(values) + values_size;
-  auto* nulls = reinterpret_cast<bool*>(std::ranges::copy(packed_, packed).out);
-  pg::unpack(records_.columns(), packed, values, nulls);
-  values[count] = record.values[count];
-  nulls[count] = record.nulls[count];
-
-  known_bytes_ += 2 * size;  // with the allocator's rounding and the maps
-  known = &known_.emplace_back(Known{.row = {values, nulls}});
+  pg::pack(records_.stored_columns(), record, packed_);
+  known = &known_.emplace_back(Known{.row = pg::unpack_copy(records_.stored_columns(), packed_, memory_.context())});
+  known_bytes_ += 2 * (packed_.size() + sizeof(Datum) * records_.columns().size());  // with rounding, and the maps
   return *known;
 }
 
@@ -83,6 +72,15 @@ void Scope::gather_entity(GlobalId id) {
     const pg::StoredRow* record = records_.first(Records::by_key, {member[Xref::source], member[Xref::key]});
     if (record != nullptr) gather(remember(*record), id);
   });
+}
+
+bool Scope::gather_entities(std::span<const GlobalId> ids, std::span<const RecordNo> records) {
+  if (is_too_much(ids.size() + records.size())) return false;
+  for (size_t i = 0; i < ids.size() + records.size(); ++i) {
+    i < ids.size() ? gather_entity(ids[i]) : gather(records[i - ids.size()]);
+    if (is_too_much(gathered_count())) return false;
+  }
+  return true;
 }
 
 const pg::RowView* Scope::next_gathered() {
@@ -149,6 +147,11 @@ const std::string& Scope::source(Node node) const {
   return std::prev(std::ranges::upper_bound(sources_, node, {}, &std::pair<Node, std::string>::first))->second;
 }
 
+GlobalId Scope::id_of(RecordNo number) const {
+  if (is_everything_) return node_of(number) == no_node ? no_id : ids_[node_of(number)];
+  return is_gathered(number) ? known_by_number_.at(number)->id : no_id;
+}
+
 void Scope::set_ids(std::vector<GlobalId> ids) {
   ids_ = std::move(ids);
   for (Node node = 0; !is_everything_ && node < size(); ++node) {
@@ -162,6 +165,12 @@ pg::RowView Scope::record(Node node) {
   const pg::StoredRow* record = records_.numbered(numbers_[node]);
   if (record == nullptr) throw Error(sqlstate::data_corrupted, "an index of er_records misses a row", "REINDEX it.");
   return *record;
+}
+
+pg::RowView Scope::copy_of_record(Node node) {
+  packed_.clear();
+  pg::pack(records_.stored_columns(), record(node), packed_);
+  return pg::unpack_copy(records_.stored_columns(), packed_, CurrentMemoryContext);
 }
 
 void Scope::for_each_record(NodeVisitor visit) {

@@ -38,6 +38,9 @@ class Scope {
   void gather(RecordNo number);
   void gather_entity(GlobalId id);
 
+  // These entities, and those of these records. Gives up if that is too much.
+  bool gather_entities(std::span<const GlobalId> ids, std::span<const RecordNo> records);
+
   // Each gathered record once, those gathered meanwhile too; then null.
   const pg::RowView* next_gathered();
 
@@ -53,10 +56,12 @@ class Scope {
 
   // no_id for a record that is not in xref.
   const std::vector<GlobalId>& ids() const { return ids_; }
+  GlobalId id_of(RecordNo number) const;
   void set_ids(std::vector<GlobalId> ids);
 
   // Valid until the next call.
   pg::RowView record(Node node);
+  pg::RowView copy_of_record(Node node);  // in the current memory
 
   // In any order. What a visit allocates in the server is freed after it.
   void for_each_record(NodeVisitor visit);

@@ -20,6 +20,7 @@ class VersionedTable {
   ~VersionedTable();
 
   const pg::Columns& columns() const { return columns_; }
+  const pg::Columns& stored_columns() const { return table_->columns(); }
   pg::Row new_row() const { return pg::Row(columns_.size()); }
   int64_t batch_of(pg::RowView stored) const { return stored.integer(columns_.size()); }
   const Counts& counts() const { return counts_; }

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "store/batch.h"
+
+namespace er::run {
+
+// A row of `batches`, as far as later batches care.
+struct LoggedBatch {
+  int64_t id = 0;
+  std::string kind;
+  bool failed = false;
+  bool changed = false;
+  int64_t parent = 0;  // the batch whose result it started from; for a rollback, the one that it went back to
+  std::optional<int64_t> as_of;
+};
+
+// What is said of a batch beside its steps.
+struct BatchEntry {
+  std::string kind;
+  int64_t parent = 0;
+  std::optional<int64_t> as_of = {};
+  std::optional<std::string> comment = {};
+  std::optional<std::string> on_behalf_of = {};
+  int64_t started_at = 0;
+};
+
+struct Totals {
+  explicit Totals(const store::Batch& batch);
+
+  store::Counts records;
+  store::Counts golden;
+};
+
+class BatchLog {
+ public:
+  explicit BatchLog(const store::Entity& entity);
+
+  int64_t next_id() const { return last_id_ + 1; }
+
+  // The last that finished. Its ID is 0 if there is none.
+  const LoggedBatch& head() const { return head_; }
+
+  std::optional<LoggedBatch> find(int64_t id) const;
+
+  // A REPEATABLE READ caller would read the sources as they were before a batch that it cannot see.
+  void refuse_stale_snapshot() const;
+
+  void write(const store::Batch& batch, const BatchEntry& entry) const;
+  void write_failure(const BatchEntry& entry, const std::string& message) const;
+
+ private:
+  pg::Row describe(const pg::Table& table, const BatchEntry& entry, const char* outcome) const;
+
+  const store::Entity& entity_;
+  int64_t last_id_ = 0;
+  LoggedBatch head_;
+};
+
+}  // namespace er::run

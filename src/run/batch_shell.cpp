@@ -1,0 +1,70 @@
+#include "run/batch_shell.h"
+
+extern "C" {
+#include <access/xact.h>
+#include <nodes/parsenodes.h>
+#include <utils/timestamp.h>
+}
+
+namespace er::run {
+
+OpenBatch::OpenBatch(store::Entity& entity, const BatchLog& log, BatchEntry& entry)
+    : log(log), entry(entry), batch(entity, log.next_id(), entry.as_of.value_or(entry.started_at)) {}
+
+bool may_commit(FunctionCallInfo call) {
+  return call->context != nullptr && IsA(call->context, CallContext) && !castNode(CallContext, call->context)->atomic &&
+         !TransactionIdIsValid(GetTopTransactionIdIfAny());
+}
+
+void commit() {
+  const pg::AllocateIn caller(CurrentMemoryContext);
+  pg::call([] {
+    SPI_connect_ext(SPI_OPT_NONATOMIC);
+    SPI_commit();
+    SPI_finish();
+  });
+}
+
+void run_batch(const BatchCall& call, FunctionRef<void(OpenBatch&)> work) {
+  const bool logs_failure = call.logs_failure_of != nullptr && may_commit(call.logs_failure_of);
+  std::exception_ptr failure;
+  try {
+    {
+      Session session(call.entity, call.access, call.patience);
+      const BatchLog log(session.entity());
+      log.refuse_stale_snapshot();
+      BatchEntry entry{.kind = call.kind,
+                       .parent = log.head().id,
+                       .as_of = log.head().as_of,
+                       .comment = call.comment,
+                       .started_at = GetCurrentTimestamp()};
+      const auto run = [&] {
+        OpenBatch open(session.entity(), log, entry);
+        work(open);
+        open.batch.changes.write(open.batch);
+        log.write(open.batch, entry);
+      };
+      if (!logs_failure) return run();
+      try {
+        return pg::in_subtransaction(run);
+      } catch (const std::exception& error) {
+        failure = std::current_exception();
+        log.write_failure(entry, error.what());
+      }
+    }
+    commit();
+  } catch (...) {
+    if (!failure) throw;  // else the first error is the one that matters
+  }
+  std::rethrow_exception(failure);
+}
+
+void read_as_batch(const std::string& entity, Access access, FunctionRef<void(store::Batch&)> work) {
+  Session session(entity, access, Patience::none_needed());
+  const BatchLog log(session.entity());
+  store::Batch batch(session.entity(), log.next_id(), log.head().as_of.value_or(GetCurrentTimestamp()));
+  batch.dry_run = [](const std::string&, const std::string&, const char*) {};
+  work(batch);
+}
+
+}  // namespace er::run

@@ -1,0 +1,39 @@
+#include "run/business_date.h"
+
+#include "pg/cast.h"
+
+extern "C" {
+#include <access/xact.h>
+#include <utils/timestamp.h>
+}
+
+namespace er::run {
+
+void set_business_date(OpenBatch& open, const pg::Arguments& arguments, size_t position) {
+  const std::optional<int64_t> in_effect = open.log.head().as_of;
+  TimestampTz as_of = in_effect.value_or(GetCurrentTransactionStartTimestamp());
+  if (const pg::Value given = arguments[position]) {
+    pg::explained("in as_of", "Give a date or a time, such as '2030-01-31'.", [&] {
+      pg::Cast cast(pg::Column::of({}, arguments.type(position)), pg::Column::of("as_of", TIMESTAMPTZOID));
+      as_of = DatumGetTimestampTz(cast(*given).value_or(as_of));
+    });
+  }
+  const pg::Printer print(TIMESTAMPTZOID);
+  if (TIMESTAMP_NOT_FINITE(as_of)) {
+    throw Error(sqlstate::invalid_parameter_value, concat("as_of is ", print(TimestampTzGetDatum(as_of))),
+                "Give a real date.");
+  }
+  if (in_effect && as_of < *in_effect) {
+    // now() is when the transaction began, which may be before a run that this one has waited for.
+    if (as_of != GetCurrentTransactionStartTimestamp() || *in_effect > GetCurrentTimestamp()) {
+      throw Error(sqlstate::invalid_parameter_value,
+                  concat("as_of ", print(TimestampTzGetDatum(as_of)), " precedes ",
+                         print(TimestampTzGetDatum(*in_effect)), ", that of the run in effect"),
+                  "To load an earlier date again, first go back to before it with er.rollback.");
+    }
+    as_of = *in_effect;
+  }
+  open.entry.as_of = open.batch.as_of = as_of;
+}
+
+}  // namespace er::run

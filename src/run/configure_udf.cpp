@@ -1,0 +1,162 @@
+// The shell of the procedures that change configuration. Each is carried out by its namesake in schema er_internal.
+#include <set>
+
+#include "base/text.h"
+#include "pg/arguments.h"
+#include "pg/names.h"
+#include "run/batch_shell.h"
+#include "run/check_rules.h"
+#include "run/hooks.h"
+
+extern "C" {
+#include <catalog/namespace.h>
+#include <catalog/pg_namespace.h>
+#include <catalog/pg_proc.h>
+#include <funcapi.h>
+#include <nodes/nodeFuncs.h>
+#include <parser/parse_type.h>
+#include <utils/syscache.h>
+}
+
+namespace er::run {
+namespace {
+
+struct Argument {
+  std::string name;
+  bool may_be_null = false;  // just when NULL is its default
+};
+
+std::vector<Argument> arguments_of(Oid routine) {
+  char** names = nullptr;
+  List* defaults = NIL;
+  const int count = pg::call([&] {
+    HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(routine));
+    Oid* types = nullptr;
+    char* modes = nullptr;
+    const int found = get_func_arg_info(tuple, &types, &names, &modes);
+    bool is_null = false;
+    const Datum stored = SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_proargdefaults, &is_null);
+    if (!is_null) defaults = static_cast<List*>(stringToNode(TextDatumGetCString(stored)));
+    ReleaseSysCache(tuple);
+    return found;
+  });
+  std::vector<Argument> arguments;
+  for (int i = 0; i < count; ++i) {
+    const int position = i - (count - list_length(defaults));
+    const auto* value = position < 0 ? nullptr : static_cast<const Const*>(list_nth(defaults, position));
+    arguments.push_back({names[i], value != nullptr && IsA(value, Const) && value->constisnull});
+  }
+  return arguments;
+}
+
+std::string qualified_type(const std::string& name) {
+  Oid type = InvalidOid;
+  int32 typmod = -1;
+  pg::explained(concat("in the type ", name), "Write it as in CREATE TABLE.",
+                [&] { pg::call([&] { parseTypeString(name.c_str(), &type, &typmod, {}); }); });
+  return pg::call(
+      [&] { return format_type_extended(type, typmod, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY); });
+}
+
+// Names of objects are looked up now, under the caller's search path, and passed on with their schemas.
+std::string qualified_name(const std::string& argument, const std::string& name) {
+  if (argument == "routine") return hook_name(name);
+  return argument == "type" ? qualified_type(name) : pg::relation_name(pg::find_relation(name));
+}
+
+std::vector<std::string> schemas_on_path() {
+  std::vector<std::string> schemas;
+  List* path = pg::call([] { return fetch_search_path(false); });
+  for (int i = 0; i < list_length(path); ++i) {
+    const Oid schema = list_nth_oid(path, i);
+    if (!isTempNamespace(schema) && schema != PG_CATALOG_NAMESPACE)
+      schemas.emplace_back(pg::call([&] { return get_namespace_name(schema); }));
+  }
+  return schemas;
+}
+
+class Configuration {
+ public:
+  explicit Configuration(FunctionCallInfo call)
+      : routine_(pg::call([&] { return get_func_name(call->flinfo->fn_oid); })), search_path_(schemas_on_path()) {
+    static const std::set<std::string> naming_objects{"template", "relation", "verified", "routine", "type"};
+    const pg::Arguments given(call);
+    for (const Argument& argument : arguments_of(call->flinfo->fn_oid)) {
+      const size_t i = parameters_.size();
+      parameters_.emplace_back(given.type(i), argument.may_be_null ? given[i] : given.required(i));
+      if (naming_objects.contains(argument.name)) parameters_.back() = qualified_name(argument.name, given.text(i));
+      placeholders_.push_back(concat("$", i + 1));
+      logged_.push_back(concat(pg::literal(argument.name), ", $", i + 1));
+    }
+  }
+
+  std::string call() const {
+    return concat("CALL er_internal.", pg::identifier(routine_), "(", join(placeholders_), ")");
+  }
+  const pg::Parameters& parameters() const { return parameters_; }
+
+  // Users' expressions are read under the schemas that were on the path when they were given.
+  void extend_search_path(store::Entity& entity) const {
+    std::vector<std::string> schemas = pg::parse_names(entity.settings().text("search_path"), "search_path");
+    std::ranges::copy_if(search_path_, std::back_inserter(schemas),
+                         [known = schemas](const std::string& name) { return std::ranges::count(known, name) == 0; });
+    entity.execute("UPDATE er_entity SET search_path = $1 WHERE search_path <> $1", {pg::identifiers(schemas)});
+    entity.forget_config();
+  }
+
+  void log(const store::Entity& entity) const {
+    entity.execute(concat("SELECT er_internal.log_configuration(", pg::literal(routine_), ", jsonb_build_object(",
+                          join(logged_), "))"),
+                   parameters_);
+  }
+
+ private:
+  std::string routine_;
+  std::vector<std::string> search_path_;
+  pg::Parameters parameters_;
+  std::vector<std::string> placeholders_;
+  std::vector<std::string> logged_;
+};
+
+}  // namespace
+
+ER_FUNCTION(er_configure) {
+  const std::string name = pg::Arguments(fcinfo).text(0);
+  const Configuration configuration(fcinfo);
+  Session session(name, Access::owner, Patience::endless());
+  store::Entity& entity = session.entity();
+  configuration.extend_search_path(entity);
+  session.follow_search_path();
+  configuration.log(entity);
+  entity.execute(configuration.call(), configuration.parameters());
+  if (!store::Entity::exists(name)) return 0;
+  entity.forget_config();
+  check_rules(entity);
+  return 0;
+}
+
+// The same for an operator's part of the configuration, which holds no SQL.
+ER_FUNCTION(er_operate) {
+  Session session(pg::Arguments(fcinfo).text(0), Access::runner, Patience::endless());
+  const Configuration configuration(fcinfo);
+  configuration.log(session.entity());
+  session.entity().execute(configuration.call(), configuration.parameters());
+  return 0;
+}
+
+ER_FUNCTION(er_create_entity) {
+  const std::string name = pg::Arguments(fcinfo).text(0);
+  const Configuration configuration(fcinfo);
+  if (!store::Entity::exists(name)) {
+    pg::LocalSettings settings;
+    settings.set("search_path", "pg_catalog, pg_temp");
+    pg::execute("CALL er_internal.create_schema($1)", {name});
+  }
+  Session session(name, Access::owner, Patience::endless());
+  session.entity().execute(configuration.call(), configuration.parameters());
+  configuration.extend_search_path(session.entity());
+  configuration.log(session.entity());
+  return 0;
+}
+
+}  // namespace er::run

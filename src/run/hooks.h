@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "store/batch.h"
+
+namespace er::run {
+
+bool has_hooks(const store::Entity& entity, std::string_view point);
+
+// In the order of adding.
+void call_hooks(store::Batch& batch, const std::string& point, const std::optional<std::string>& source = {},
+                const std::optional<std::string>& relation = {});
+
+// The routine that a name means under the current search path, with its schema. Fails unless it can be a hook.
+std::string hook_name(const std::string& name);
+
+}  // namespace er::run

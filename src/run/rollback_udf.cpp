@@ -1,0 +1,179 @@
+#include <set>
+
+#include "base/text.h"
+#include "match/key_index.h"
+#include "pg/arguments.h"
+#include "run/batch_shell.h"
+#include "run/steps.h"
+#include "stage/fingerprint_cache.h"
+#include "store/restore.h"
+
+namespace er::run {
+namespace {
+
+bool is_run(const LoggedBatch& batch) {
+  static const std::set<std::string> kinds{"run", "stage", "merge_records", "survive_records", "reapply", "train"};
+  return kinds.contains(batch.kind);
+}
+
+bool is_stewards(const LoggedBatch& batch) {
+  return !is_run(batch) && batch.kind != "rollback" && batch.kind != "erase";
+}
+
+LoggedBatch parent_of(const BatchLog& log, const LoggedBatch& batch) {
+  return batch.parent < batch.id ? log.find(batch.parent).value_or(LoggedBatch()) : LoggedBatch();
+}
+
+LoggedBatch target_of(const OpenBatch& open, std::optional<int64_t> to_batch) {
+  const std::string entity = quoted_name(open.batch.entity.name());
+  LoggedBatch target;
+  if (!to_batch) {
+    LoggedBatch last = open.log.head();
+    while (last.id != 0 && !(is_run(last) && last.changed)) last = parent_of(open.log, last);
+    if (last.id == 0) {
+      throw Error(sqlstate::object_not_in_prerequisite_state,
+                  concat("entity ", entity, " has no run in effect to roll back"),
+                  "To go to another batch, or to undo a rollback, give to_batch.");
+    }
+    target = parent_of(open.log, last);
+  } else if (*to_batch != 0) {
+    target = open.log.find(*to_batch).value_or(LoggedBatch());
+    if (target.id == 0 || target.failed) {
+      throw Error(sqlstate::invalid_parameter_value, concat("entity ", entity, " has no finished batch ", *to_batch),
+                  "Its table \"batches\" lists them; 0 is the state before the first.");
+    }
+  }
+  open.batch.entity.execute("SELECT er_internal.require_history($1, $2)", {open.batch.entity.name(), target.id});
+  return target;
+}
+
+// The batches that are in effect now, but were not after `target`. Newest first.
+std::vector<LoggedBatch> batches_to_undo(const BatchLog& log, LoggedBatch target) {
+  std::vector<LoggedBatch> undone;
+  for (LoggedBatch current = log.head(); current.id != target.id;) {
+    if (current.id < target.id) {
+      target = parent_of(log, target);
+      continue;
+    }
+    if (current.kind != "erase") undone.push_back(current);
+    current = parent_of(log, current);
+  }
+  return undone;
+}
+
+std::string listed(const std::vector<LoggedBatch>& batches) {
+  constexpr size_t most_named = 20;
+  std::vector<std::string> names;
+  for (const LoggedBatch& batch : std::span(batches).first(std::min(batches.size(), most_named)))
+    names.push_back(concat(batch.id, " (", batch.kind, ")"));
+  return concat(batches.size() == 1 ? "batch " : "batches ", join(names),
+                batches.size() > most_named ? concat(" and ", batches.size() - most_named, " more") : "");
+}
+
+void refuse_to_undo_stewards(const std::vector<LoggedBatch>& undone) {
+  std::vector<LoggedBatch> stewards;
+  std::ranges::copy_if(undone, std::back_inserter(stewards), is_stewards);
+  if (stewards.empty()) return;
+  throw Error(sqlstate::object_not_in_prerequisite_state,
+              concat("the rollback would undo stewards' work: ", listed(stewards)),
+              "Pass force => true to undo that too.");
+}
+
+// The next full load must not take a restored record's row for unchanged.
+store::Counts restore_records(store::Batch& batch, const store::Dataset& dataset, int64_t to_batch) {
+  store::Records records(batch, dataset);
+  const store::RecordLayout& layout = records.layout();
+  const int64_t filled_in = batch.table(dataset.table("er_records")).filled_in;
+  std::map<std::string, std::vector<store::RecordNo>, std::less<>> restored;
+  const store::Counts counts = store::restore(batch, records, filled_in, to_batch, [&](pg::RowView record) {
+    std::vector<store::RecordNo>& numbers = restored[std::string(layout.source_of(record))];
+    if (filled_in <= to_batch) numbers.push_back(layout.number_of(record));
+  });
+  for (auto& [source, numbers] : restored) {
+    stage::FingerprintLog log(batch.entity, source, dataset.name);
+    if (filled_in > to_batch) log.restart();
+    if (log.stamp().empty()) continue;
+    store::sort_and_drop_repeats(numbers);
+    for (const store::RecordNo number : numbers) {
+      const pg::StoredRow* record = records.numbered(number);
+      const bool is_in_source = record != nullptr && layout.state_of(*record) != store::RecordState::deleted;
+      is_in_source ? log.append_unknown(number) : log.append_gone(number);
+    }
+    log.flush();
+  }
+  return counts;
+}
+
+void restore_tables(store::Batch& batch, int64_t to_batch) {
+  std::set<std::string> done;
+  for (const store::Dataset& dataset : batch.entity.datasets()) {
+    store::Step& step = batch.add_step("stage", {}, dataset.name);
+    const store::StepTimer timer(step);
+    step.counts = restore_records(batch, dataset, to_batch);
+    done.insert(dataset.table("er_records"));
+  }
+  store::Step& step = batch.add_step("survive");
+  const store::StepTimer timer(step);
+  for (const auto& [name, entry] : batch.tables()) {
+    if (done.contains(name) || entry.filled_in == 0) continue;
+    store::VersionedTable table(batch, name);
+    const store::Counts counts = store::restore(batch, table, entry.filled_in, to_batch, [](pg::RowView) {});
+    if (name == "golden") step.counts = counts;
+  }
+  match::KeyIndex::roll_back(batch, to_batch);
+}
+
+// History lacks the golden rows that held an erased person's values, so those are made again from what remains.
+void mend_erasures(store::Batch& batch, int64_t to_batch) {
+  std::vector<GlobalId> ids;
+  bool has_erasures = false;
+  batch.entity.open("er_erasures", {{"batch_id", INT8OID}, {"global_ids", INT8ARRAYOID}})
+      ->scan([&](const pg::StoredRow& erasure) {
+        if (erasure.integer(0) <= to_batch || !erasure[1]) return;
+        has_erasures = true;
+        std::ranges::copy(pg::integers_of(erasure.values[1]), std::back_inserter(ids));
+      });
+  if (!has_erasures) return;
+  Steps steps(batch);
+  batch.work.ids_to_publish.insert(batch.work.ids_to_publish.end(), ids.begin(), ids.end());
+  steps.publish_waiting();
+  steps.forget_merge();
+  steps.finish();
+}
+
+std::string deltas_to_feed_again(const store::Entity& entity, const std::vector<LoggedBatch>& undone) {
+  std::string loads;
+  if (entity.config("er_feeds", "load", "delta").empty()) return loads;
+  std::vector<int64_t> ids(undone.size());
+  std::ranges::transform(undone, ids.begin(), &LoggedBatch::id);
+  entity.execute("SELECT er_internal.delta_loads_in($1)", {ids}, [&](pg::RowView row) { loads = row.text(0); });
+  return loads.empty() ? "" : concat("; feed these delta loads again: ", loads);
+}
+
+}  // namespace
+
+ER_FUNCTION(er_rollback) {
+  const pg::Arguments arguments(fcinfo);
+  std::string summary;
+  run_batch({.entity = arguments.text(0), .kind = "rollback", .patience = Patience::of(arguments.required(3))},
+            [&](OpenBatch& open) {
+              store::Batch& batch = open.batch;
+              const LoggedBatch target = target_of(open, arguments.optional_integer(1));
+              const std::vector<LoggedBatch> undone = batches_to_undo(open.log, target);
+              if (!arguments.flag(2)) refuse_to_undo_stewards(undone);
+              open.entry.parent = target.id;
+              open.entry.as_of = target.as_of;
+              batch.as_of = target.as_of.value_or(batch.as_of);
+              batch.progress.begin("roll back");
+              restore_tables(batch, target.id);
+              mend_erasures(batch, target.id);
+              summary = concat(batch.entity.name(), ", batch ", batch.id, ": back to ",
+                               target.id == 0 ? "before the first batch" : concat("after batch ", target.id),
+                               undone.empty() ? "" : concat("; undid ", listed(undone)),
+                               deltas_to_feed_again(batch.entity, undone));
+            });
+  pg::notice(summary);
+  return 0;
+}
+
+}  // namespace er::run

@@ -1,0 +1,122 @@
+// er.run and its three steps.
+#include "base/text.h"
+#include "pg/names.h"
+#include "run/business_date.h"
+#include "run/steps.h"
+
+namespace er::run {
+namespace {
+
+std::vector<std::string> column_of(const store::ConfigRows& rows, std::string_view column) {
+  std::vector<std::string> values;
+  for (const store::ConfigRow& row : rows) values.push_back(row.text(column));
+  return values;
+}
+
+// A source is named by a text, so an unquoted name finds one with capitals too, if that leaves no doubt.
+std::vector<std::string> resolve_names(const std::string& list, const char* argument,
+                                       const std::vector<std::string>& known) {
+  if (std::ranges::count(known, list) > 0) return {list};
+  pg::Columns candidates;
+  for (const std::string& name : known) candidates.push_back({.name = name});
+  std::vector<std::string> names = pg::parse_names(list, argument);
+  for (std::string& name : names) {
+    const std::optional<size_t> found = pg::find_column_loosely(candidates, name);
+    if (!found) {
+      throw Error(sqlstate::undefined_object,
+                  concat(argument, " names ", quoted_name(name), ", which is no source of the entity"),
+                  suggest(name, known, "sources"));
+    }
+    name = known[*found];
+  }
+  return names;
+}
+
+std::vector<std::string> guards_to_skip(const store::Entity& entity, const std::optional<std::string>& list) {
+  if (!list) return {};
+  std::vector<std::string> known = column_of(entity.config("er_sources"), "source_name");
+  std::ranges::copy(column_of(entity.config("er_match_rules", "kind", "pairs"), "rule"), std::back_inserter(known));
+  return resolve_names(*list, "skip_guard", known);
+}
+
+// er.run and er.stage take (entity, as_of, sources, validate, skip_guard, rebuild, wait).
+StageOptions stage_options(const store::Entity& entity, const pg::Arguments& arguments) {
+  StageOptions options{.sources = {},
+                       .skip_guard = guards_to_skip(entity, arguments.optional_text(4)),
+                       .validates = arguments.flag(3),
+                       .rebuild = arguments.flag(5)};
+  if (arguments[2])
+    options.sources =
+        resolve_names(arguments.text(2), "sources", column_of(entity.config("er_sources"), "source_name"));
+  return options;
+}
+
+int64_t count_common_keys(store::Batch& batch) {
+  int64_t count = 0;
+  store::VersionedTable(batch, "er_common_keys").scan([&](const pg::StoredRow&) { ++count; });
+  return count;
+}
+
+std::string summary_of(store::Batch& batch, const Steps& steps) {
+  const auto [rows, golden] = Totals(batch);
+  std::string text = concat(batch.entity.name(), ", batch ", batch.id, ": ", rows.read,
+                            " rows read; records: ", rows.inserted, " new, ", rows.updated, " updated, ", rows.deleted,
+                            " deleted, ", rows.rejected, " rejected; golden: ", golden.inserted, " new, ",
+                            golden.updated, " updated, ", golden.deleted, " deleted");
+  if (batch.bad_value_count > 0) text += concat("; rows with bad values: ", batch.bad_value_count, " (see violations)");
+  if (const int64_t count = count_common_keys(batch); count > 0) text += concat("; common keys: ", count);
+  if (steps.raised_requests() > 0) text += concat("; new requests: ", steps.raised_requests());
+  return text;
+}
+
+// The entity is the first argument, as_of the second and wait the last.
+Datum run_steps(FunctionCallInfo call, const char* kind,
+                FunctionRef<void(Steps&, const store::Entity&, const pg::Arguments&)> work) {
+  const pg::Arguments arguments(call);
+  std::string summary;
+  run_batch({.entity = arguments.text(0),
+             .kind = kind,
+             .patience = Patience::of(arguments.required(arguments.size() - 1)),
+             .logs_failure_of = call},
+            [&](OpenBatch& open) {
+              set_business_date(open, arguments, 1);
+              Steps steps(open.batch);
+              work(steps, open.batch.entity, arguments);
+              steps.finish();
+              summary = summary_of(open.batch, steps);
+            });
+  pg::notice(summary);
+  return 0;
+}
+
+}  // namespace
+
+ER_FUNCTION(er_run) {
+  return run_steps(fcinfo, "run", [](Steps& steps, const store::Entity& entity, const pg::Arguments& arguments) {
+    const StageOptions options = stage_options(entity, arguments);
+    steps.stage(options);
+    steps.merge(options.skip_guard, options.rebuild);
+    steps.survive(options.rebuild);
+  });
+}
+
+ER_FUNCTION(er_stage) {
+  return run_steps(fcinfo, "stage", [](Steps& steps, const store::Entity& entity, const pg::Arguments& arguments) {
+    steps.stage(stage_options(entity, arguments));
+  });
+}
+
+ER_FUNCTION(er_merge_records) {
+  return run_steps(fcinfo, "merge_records",
+                   [](Steps& steps, const store::Entity& entity, const pg::Arguments& arguments) {
+                     steps.merge(guards_to_skip(entity, arguments.optional_text(2)), arguments.flag(3));
+                   });
+}
+
+ER_FUNCTION(er_survive_records) {
+  return run_steps(fcinfo, "survive_records", [](Steps& steps, const store::Entity&, const pg::Arguments& arguments) {
+    steps.survive(arguments.flag(2));
+  });
+}
+
+}  // namespace er::run

@@ -1,0 +1,136 @@
+#include "run/steps.h"
+
+#include "run/hooks.h"
+#include "run/merger.h"
+#include "survive/publish/publisher.h"
+
+namespace er::run {
+namespace {
+
+constexpr const char* merge_subject = "merge";
+constexpr const char* survive_subject = "survive";
+
+std::string survive_stamp(const store::Entity& entity) { return survive::Publisher::stamp(entity).text(); }
+
+void drop_pairs_of_other_rules(store::Batch& batch, const match::LinkRules& rules) {
+  match::StoredPairs pairs(batch);
+  pairs.scan([&](const pg::StoredRow& pair) {
+    if (std::ranges::count(rules, pair.text(match::StoredPairs::rule), &match::LinkRule::name) == 0) pairs.remove(pair);
+  });
+  pairs.sync();
+}
+
+}  // namespace
+
+Steps::Steps(store::Batch& batch) : batch_(batch), applied_(batch), backlog_(batch) {}
+
+void Steps::stage(const StageOptions& options) { run::stage(batch_, applied_, options); }
+
+bool Steps::is_merged_under(const std::string& stamp) const {
+  return applied_.stamp_of(merge_subject) == stamp && !backlog_.had_records_to_match();
+}
+
+bool Steps::is_published() const {
+  const store::Work& work = batch_.work;
+  return applied_.stamp_of(survive_subject) == survive_stamp(batch_.entity) && work.to_match.empty() &&
+         work.to_publish.empty() && work.ids_to_publish.empty();
+}
+
+void Steps::merge(const std::vector<std::string>& skip_guard, bool rebuild) {
+  {
+    scope_ = std::make_unique<store::Scope>(batch_);
+    Merger merger(batch_, *scope_);
+    merger.matcher().refresh(skip_guard);
+    store::Step& step = batch_.add_step("merge");
+    const store::StepTimer timer(step);
+    const std::string stamp = merger.stamp();
+    const bool rules_changed = applied_.stamp_of(merge_subject) != stamp;
+    if (rules_changed) drop_pairs_of_other_rules(batch_, merger.matcher().rules());
+    if (rules_changed || rebuild || !batch_.work.to_match.empty()) {
+      merge_changed(merger, rules_changed || rebuild, rules_changed, step);
+      applied_.set(merge_subject, stamp);
+    } else {
+      step.skipped = "no record changed";
+    }
+  }
+  if (has_hooks(batch_.entity, "post_merge")) scope_.reset();  // a hook may want the tables that it holds open
+  call_hooks(batch_, "post_merge");
+}
+
+void Steps::merge_again(std::vector<store::RecordNo> records) {
+  scope_ = std::make_unique<store::Scope>(batch_);
+  Merger merger(batch_, *scope_);
+  batch_.work.to_match.insert(batch_.work.to_match.end(), records.begin(), records.end());
+  if (!is_merged_under(merger.stamp())) return;
+  store::Step& step = batch_.add_step("merge");
+  const store::StepTimer timer(step);
+  merge_changed(merger, false, false, step);
+}
+
+void Steps::merge_changed(Merger& merger, bool everything, bool rules_changed, store::Step& step) {
+  std::vector<store::RecordNo> changed = std::exchange(batch_.work.to_match, {});
+  store::sort_and_drop_repeats(changed);
+  const bool has_gathered = !everything && merger.gather(changed, backlog_.had_records_to_match());
+  merger.cluster(has_gathered, !has_gathered && !batch_.dry_run && (rules_changed || !changed.empty()));
+  step.counts = merger.assign_ids();
+  raised_requests_ += merger.raised_requests();
+
+  // A record that has just got its first ID is noted already, and in a first load that is all of them.
+  if (step.counts.inserted == step.counts.read) return;
+  for (const store::RecordNo record : changed) {
+    const Node node = scope_->node_of(record);
+    if (node != no_node && scope_->ids()[node] > no_id) batch_.work.ids_to_publish.push_back(scope_->ids()[node]);
+  }
+}
+
+void Steps::survive(bool rebuild) {
+  const std::string stamp = survive_stamp(batch_.entity);
+  survive::DueTimes(batch_).append_due(batch_.as_of, batch_.work.ids_to_publish);
+  publish(rebuild || applied_.stamp_of(survive_subject) != stamp);
+  applied_.set(survive_subject, stamp);
+  if (!batch_.dry_run) call_hooks(batch_, "post_survive");
+}
+
+void Steps::publish_waiting() {
+  const bool is_current = applied_.stamp_of(survive_subject) == survive_stamp(batch_.entity);
+  publish(false);
+  // Rows now reflect two sets of rules, so even going back to the old set must publish all again.
+  if (!is_current) applied_.set(survive_subject, {});
+}
+
+void Steps::publish(bool everything) {
+  store::Step& step = batch_.add_step("survive");
+  const store::StepTimer timer(step);
+  std::vector<GlobalId> ids = std::exchange(batch_.work.ids_to_publish, {});
+  std::vector<store::RecordNo> records = std::exchange(batch_.work.to_publish, {});
+  std::unique_ptr<store::Scope> scope = std::move(scope_);
+  if (!everything && ids.empty() && records.empty()) {
+    step.skipped = "no entity changed";
+    return;
+  }
+  store::sort_and_drop_repeats(ids);
+  store::sort_and_drop_repeats(records);
+
+  if (!scope) scope = std::make_unique<store::Scope>(batch_);
+  if (!scope->is_everything() && (everything || !scope->gather_entities(ids, records))) {
+    scope = nullptr;
+    scope = std::make_unique<store::Scope>(batch_);
+    scope->seal_with_everything([](Node, pg::RowView) {});
+  }
+  for (const store::RecordNo record : records) {
+    if (const GlobalId id = scope->id_of(record); id > no_id) ids.push_back(id);
+  }
+  store::sort_and_drop_repeats(ids);
+
+  survive::Publisher publisher(batch_, [](const store::Dataset&) { return survive::Finishing(); });
+  step.counts = publisher.publish(*scope, ids, everything);
+}
+
+void Steps::forget_merge() { applied_.set(merge_subject, {}); }
+
+void Steps::finish() {
+  scope_.reset();
+  backlog_.save();
+}
+
+}  // namespace er::run

@@ -1,0 +1,45 @@
+// What the procedures that configure sources ask of the staging code.
+#include "base/text.h"
+#include "pg/arguments.h"
+#include "stage/converter.h"
+#include "stage/erased_keys.h"
+#include "store/borrowed_entity.h"
+
+namespace er::stage {
+namespace {
+
+Feed feed_named(const store::Entity& entity, const pg::Arguments& arguments) {
+  for (const store::ConfigRow& row : entity.config("er_feeds", "source_name", arguments.text(1))) {
+    if (row.text("dataset") == arguments.text(2)) return {entity, row};
+  }
+  throw Error(sqlstate::undefined_object, concat("there is no source ", quoted_name(arguments.text(1))),
+              "Add it with er.add_source.");
+}
+
+}  // namespace
+
+ER_FUNCTION(er_bindable_columns) {
+  const pg::Arguments arguments(fcinfo);
+  const store::BorrowedEntity entity(arguments.text(0));
+  const FeedQuery::Bindable bindable = FeedQuery::bindable(feed_named(entity, arguments));
+  pg::ResultSet(fcinfo).add({pg::make_array(bindable.attributes), pg::make_array(bindable.unused_columns)});
+  return 0;
+}
+
+// Fails now as the next run would.
+ER_FUNCTION(er_check_feed) {
+  const pg::Arguments arguments(fcinfo);
+  const store::BorrowedEntity entity(arguments.text(0));
+  const Feed feed = feed_named(entity, arguments);
+  const FeedQuery query(feed);
+  const Converter converter(feed, &query, nullptr);
+  pg::read_rows(concat(query.sql, " LIMIT 0"), [](pg::RowView) {});
+  return 0;
+}
+
+ER_FUNCTION(er_erased_key_hash) {
+  const pg::Arguments arguments(fcinfo);
+  return ErasedKeys::hash_of(arguments.text(0), arguments.text(1), arguments.text(2));
+}
+
+}  // namespace er::stage

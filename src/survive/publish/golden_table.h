@@ -1,0 +1,69 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "store/records.h"
+#include "store/row_rules.h"
+#include "survive/publish/origins.h"
+
+namespace er::survive {
+
+// What the quality rules add to the publishing of a dataset.
+struct Finishing {
+  std::unique_ptr<store::RowRules> rules;
+  std::vector<store::DerivedColumn> derived;
+};
+
+// A row about to be published, with the origin of each value.
+struct GoldenRow : store::CheckedRow {
+  struct Origin {
+    pg::RowView record;  // none for a value that no record supplied
+    int16_t number = 0;  // from Origins
+  };
+
+  std::vector<Origin> origins;
+};
+
+// A dataset's published table and its lineage. Rows gather until `flush`, so that rules can take them in blocks.
+class GoldenTable {
+ public:
+  GoldenTable(store::Batch& batch, const store::Dataset& dataset, Finishing finishing);
+
+  Origins& origins() { return origins_; }
+  const store::Counts& counts() const { return golden_.counts(); }
+
+  // The rows that are added after this are all that the entity has.
+  void begin_entity(GlobalId id) { entities_.emplace_back(id, 0); }
+
+  // All NULL at first. Its values must last until `flush`.
+  GoldenRow& add_row();
+
+  void flush();
+  void sync();
+
+ private:
+  void apply_rules();
+  void write_entity(GlobalId id, std::span<GoldenRow* const> rows);
+  void fill_golden(const GoldenRow& row, pg::Row& golden) const;
+  void fill_lineage(const GoldenRow& row, pg::Row& lineage);
+  void write_violations(Datum id, std::span<GoldenRow* const> rows);
+
+  const store::Dataset& dataset_;
+  store::RecordLayout layout_;
+  Finishing finishing_;
+  Origins origins_;
+  store::VersionedTable golden_;
+  store::VersionedTable lineage_;
+  store::VersionedTable violations_;
+  std::vector<std::pair<GlobalId, size_t>> entities_;  // with the count of its rows
+  std::deque<GoldenRow> pool_;
+  std::vector<GoldenRow*> rows_;
+  std::vector<std::pair<pg::Row, pg::Row>> written_;  // golden and lineage
+  std::vector<pg::RowView> views_;
+  std::vector<int32_t> record_numbers_;
+  std::vector<int16_t> origin_numbers_;
+};
+
+}  // namespace er::survive

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "pg/cast.h"
+#include "store/records.h"
+
+namespace er::survive {
+
+// The golden values that stewards have pinned. Each goes with a record, into whatever entity that is in.
+class Overrides : public store::VersionedTable {
+ public:
+  enum Index : size_t { by_decision, by_record };
+  enum Column : size_t { decision, record, attribute, value };
+
+  explicit Overrides(store::Batch& batch);
+
+  // For a batch that will ask about most records.
+  void read_all();
+
+  // Visits, oldest first, the values that go with these records. They are in the current memory.
+  void for_each_of(std::span<const pg::RowView> records, FunctionRef<void(size_t attribute, pg::Value)> visit);
+
+ private:
+  struct Pin {
+    int64_t decision;
+    size_t attribute;
+    std::optional<std::string> text;
+  };
+
+  void note(const pg::StoredRow& row, std::vector<Pin>& pins) const;
+
+  const store::Dataset& dataset_;
+  std::optional<std::map<store::RecordNo, std::vector<Pin>>> all_;
+};
+
+}  // namespace er::survive

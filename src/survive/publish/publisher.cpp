@@ -1,0 +1,155 @@
+#include "survive/publish/publisher.h"
+
+#include "base/bytes.h"
+
+namespace er::survive {
+namespace {
+
+// A member's sort key begins with 8 bytes that hold its ID and its source's rank.
+constexpr int rank_bits = 16;
+
+GlobalId id_in(std::string_view sort_key) {
+  return static_cast<GlobalId>(load_sortable<uint64_t>(sort_key) >> rank_bits);
+}
+
+}  // namespace
+
+void DueTimes::append_due(int64_t as_of, std::vector<GlobalId>& ids) {
+  constexpr size_t by_time = 1;
+  for (const pg::StoredRow* row = first(by_time, {}); row != nullptr && row->integer(1) <= as_of; row = next(by_time)) {
+    ids.push_back(row->integer(0));
+  }
+}
+
+Publisher::Part::Part(store::Batch& batch, const store::Dataset& dataset, const store::ConfigRow* setting,
+                      Finishing finishing)
+    : dataset(dataset),
+      composer(batch.entity, dataset, setting, batch.as_of),
+      table(batch, dataset, std::move(finishing)) {
+  if (dataset.is_child()) children = std::make_unique<store::Records>(batch, dataset);
+}
+
+Publisher::Publisher(store::Batch& batch, FunctionRef<Finishing(const store::Dataset&)> finishing_of)
+    : batch_(batch),
+      layout_(batch.entity.main_dataset()),
+      rank_of_(batch.entity),
+      overrides_(batch),
+      due_times_(batch) {
+  const store::ConfigRows settings = batch.entity.rules("er_survivorship");
+  for (const store::Dataset& dataset : batch.entity.datasets()) {
+    const auto setting =
+        std::ranges::find(settings, dataset.name, [](const store::ConfigRow& row) { return row.text("dataset"); });
+    parts_.emplace_back(batch, dataset, setting == settings.end() ? nullptr : &*setting, finishing_of(dataset));
+  }
+}
+
+store::Stamp Publisher::stamp(const store::Entity& entity) {
+  store::Stamp stamp;
+  stamp.add(entity.rules("er_survivorship")).add(entity.config("er_trust")).add(entity.config("er_datasets"));
+  const SourceRanks rank_of(entity);
+  std::map<uint16_t, std::string> ranked;
+  for (const store::ConfigRow& source : entity.config("er_sources"))
+    ranked[rank_of(source.text("source_name"))] = source.text("source_name");
+  for (const auto& [rank, source] : ranked) stamp.add(source);
+  for (const store::Dataset& dataset : entity.datasets()) stamp.add(dataset.attributes);
+  return stamp;
+}
+
+void Publisher::sort_members(store::Scope& scope, std::span<const GlobalId> ids, bool whole_scope, Sorter& members) {
+  std::string key;
+  scope.for_each_member([&](GlobalId id, pg::RowView record) {
+    if (!whole_scope && !std::ranges::binary_search(ids, id)) return;
+    key.clear();
+    append_sortable(key, static_cast<uint64_t>(id) << rank_bits | rank_of_(layout_.source_of(record)));
+    key += layout_.key_of(record);
+    packed_.clear();
+    pg::pack(scope.records().columns(), record, packed_);
+    members.add(key, packed_);
+  });
+}
+
+store::Counts Publisher::publish(store::Scope& scope, std::span<const GlobalId> ids, bool whole_scope) {
+  batch_.progress.begin("publish");
+  if (scope.is_everything()) overrides_.read_all();
+  Sorter sorted(batch_.workspace);
+  sort_members(scope, ids, whole_scope, sorted);
+
+  const pg::AllocateIn block(block_memory_);
+  std::vector<pg::RowView> members;
+  Sorter::Reader reader = sorted.read();
+  bool more = reader.next();
+  while (more || !ids.empty()) {
+    const GlobalId id =
+        !more || (!ids.empty() && ids.front() < id_in(reader.key())) ? ids.front() : id_in(reader.key());
+    if (!ids.empty() && ids.front() == id) ids = ids.subspan(1);
+    members.clear();
+    for (; more && id_in(reader.key()) == id; more = reader.next()) {
+      members.push_back(pg::unpack_copy(scope.records().columns(), reader.payload(), block_memory_.context()));
+    }
+    // Deletes that are staged but not yet merged supply no values, and end no entity.
+    const bool has_members = !members.empty();
+    std::erase_if(members, [&](pg::RowView member) { return !layout_.is_active(member); });
+    if (!has_members || !members.empty()) publish_entity(id, members);
+    if (block_rows_ >= batch_.workspace.block_rows) flush();
+  }
+  flush();
+  for (Part& part : parts_) {
+    part.table.sync();
+    if (part.children) batch_.add_step("survive", {}, part.dataset.name).counts = part.table.counts();
+  }
+  due_times_.sync();
+  return parts_.front().table.counts();
+}
+
+void Publisher::publish_entity(GlobalId id, std::span<const pg::RowView> members) {
+  batch_.progress.count();
+  block_rows_ += members.size() + 1;
+  std::optional<int64_t> due;
+  for (Part& part : parts_) {
+    part.table.begin_entity(id);
+    if (members.empty()) continue;
+    if (part.children) {
+      due = earlier_of(due, part.composer.compose(children_of(part, members), part.table));
+      continue;
+    }
+    due = part.composer.compose(members, part.table);
+    overrides_.for_each_of(members, [&](size_t attribute, pg::Value value) {
+      GoldenRow& row = part.composer.last_row();
+      row.values.set(attribute, value);
+      row.origins[attribute] = {{},
+                                part.table.origins().number_of(part.dataset.attributes[attribute].name, "override")};
+    });
+  }
+  if (due) {
+    due_times_.put({Int64GetDatum(id), Int64GetDatum(*due)});
+  } else {
+    due_times_.remove_all(0, {Int64GetDatum(id)});
+  }
+}
+
+std::vector<pg::RowView> Publisher::children_of(Part& part, std::span<const pg::RowView> members) {
+  const store::RecordLayout& layout = part.children->layout();
+  std::vector<pg::RowView> children;
+  for (const pg::RowView member : members) {
+    part.children->find(
+        store::Records::by_parent, {member[layout_.source], member[layout_.key]}, [&](const pg::StoredRow& child) {
+          if (!layout.is_active(child)) return;
+          packed_.clear();
+          pg::pack(part.children->columns(), child, packed_);
+          children.push_back(pg::unpack_copy(part.children->columns(), packed_, block_memory_.context()));
+        });
+  }
+  std::ranges::sort(children, {}, [&](pg::RowView child) {
+    return std::pair(rank_of_(layout.source_of(child)), layout.key_of(child));
+  });
+  block_rows_ += children.size();
+  return children;
+}
+
+void Publisher::flush() {
+  for (Part& part : parts_) part.table.flush();
+  block_memory_.reset();
+  block_rows_ = 0;
+}
+
+}  // namespace er::survive

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/sorter.h"
+#include "store/scope.h"
+#include "survive/publish/composer.h"
+#include "survive/publish/overrides.h"
+#include "survive/publish/source_ranks.h"
+
+namespace er::survive {
+
+// When an entity's published rows will change without any new data: trust decays, and end dates pass.
+class DueTimes : public store::VersionedTable {
+ public:
+  explicit DueTimes(store::Batch& batch)
+      : VersionedTable(batch, "er_due", {{"global_id", INT8OID}, {"due_at", TIMESTAMPTZOID}}) {}
+
+  void append_due(int64_t as_of, std::vector<GlobalId>& ids);
+};
+
+// Writes the golden rows and child rows of entities.
+class Publisher {
+ public:
+  Publisher(store::Batch& batch, FunctionRef<Finishing(const store::Dataset&)> finishing_of);
+
+  // Of the configuration that the published rows depend on.
+  static store::Stamp stamp(const store::Entity& entity);
+
+  // `ids` are sorted, and their members are in the scope. With `whole_scope`, so are all its other entities.
+  // Returns the counts of golden rows.
+  store::Counts publish(store::Scope& scope, std::span<const GlobalId> ids, bool whole_scope);
+
+ private:
+  struct Part {
+    Part(store::Batch& batch, const store::Dataset& dataset, const store::ConfigRow* setting, Finishing finishing);
+
+    const store::Dataset& dataset;
+    Composer composer;
+    GoldenTable table;
+    std::unique_ptr<store::Records> children;
+  };
+
+  void sort_members(store::Scope& scope, std::span<const GlobalId> ids, bool whole_scope, Sorter& members);
+  void publish_entity(GlobalId id, std::span<const pg::RowView> members);
+  std::vector<pg::RowView> children_of(Part& part, std::span<const pg::RowView> members);
+  void flush();
+
+  store::Batch& batch_;
+  store::RecordLayout layout_;
+  SourceRanks rank_of_;
+  std::deque<Part> parts_;
+  Overrides overrides_;
+  DueTimes due_times_;
+  pg::Arena block_memory_;
+  size_t block_rows_ = 0;
+  std::string packed_;
+};
+
+}  // namespace er::survive

@@ -1,0 +1,49 @@
+#include "survive/publish/trust_line.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+namespace er::survive {
+
+double TrustLine::at(int64_t time) const {
+  if (decay == 0) return max;
+  return trust_at(static_cast<double>(time) - static_cast<double>(start), max, min, static_cast<double>(decay), curve);
+}
+
+// Between the starts and ends of the decays the difference is a parabola, so it is monotonic on either side of that
+// parabola's vertex. The order can thus be checked at those few times, and the change found by bisection.
+std::optional<int64_t> next_change_of_order(const TrustLine& a, const TrustLine& b, int64_t now) {
+  const auto difference = [&](int64_t time) { return a.at(time) - b.at(time); };
+  const auto order = [&](int64_t time) { return difference(time) <=> 0.0; };
+
+  std::vector<int64_t> times{now};
+  for (const TrustLine* line : {&a, &b}) {
+    for (const int64_t time : {line->start, line->start + line->decay}) {
+      if (line->decay != 0 && time > now) times.push_back(time);
+    }
+  }
+  std::ranges::sort(times);
+  for (size_t i = times.size() - 1; i > 0; --i) {
+    const int64_t middle = std::midpoint(times[i - 1], times[i]);
+    const double before = difference(times[i - 1]);
+    const double after = difference(times[i]);
+    const double vertex = (before - after) / (2 * (before + after - 2 * difference(middle)));  // -1 to 1 is inside
+    if (std::abs(vertex) < 1)
+      times.push_back(middle + static_cast<int64_t>(vertex * static_cast<double>(times[i] - middle)));
+  }
+  std::ranges::sort(times);
+
+  const auto changed = std::ranges::find_if(times, [&](int64_t time) { return order(time) != order(now); });
+  if (changed == times.end() || changed == times.begin()) return std::nullopt;
+  int64_t same = *(changed - 1);
+  int64_t different = *changed;
+  while (different - same > 1) {
+    const int64_t middle = std::midpoint(same, different);
+    (order(middle) == order(now) ? same : different) = middle;
+  }
+  return different;
+}
+
+}  // namespace er::survive

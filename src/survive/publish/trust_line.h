@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "survive/trust_curve.h"
+
+namespace er::survive {
+
+// One value's trust as time passes. Times are microseconds.
+struct TrustLine {
+  double at(int64_t time) const;
+
+  double max = 0;
+  double min = 0;
+  int64_t start = 0;
+  int64_t decay = 0;  // 0 if it stays at max
+  Curve curve = Curve::linear;
+};
+
+// The first time after `now` at which the two compare differently than now.
+std::optional<int64_t> next_change_of_order(const TrustLine& a, const TrustLine& b, int64_t now);
+
+}  // namespace er::survive
