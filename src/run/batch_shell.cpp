@@ -12,8 +12,8 @@ OpenBatch::OpenBatch(store::Entity& entity, const BatchLog& log, BatchEntry& ent
     : log(log), entry(entry), batch(entity, log.next_id(), entry.as_of.value_or(entry.started_at)) {}
 
 bool may_commit(FunctionCallInfo call) {
-  return call->context != nullptr && IsA(call->context, CallContext) && !castNode(CallContext, call->context)->atomic &&
-         !TransactionIdIsValid(GetTopTransactionIdIfAny());
+  return call->context != nullptr && call->context->type == T_CallContext &&
+         !reinterpret_cast<CallContext*>(call->context)->atomic && !TransactionIdIsValid(GetTopTransactionIdIfAny());
 }
 
 void commit() {

@@ -44,7 +44,7 @@ std::vector<Argument> arguments_of(Oid routine) {
   for (int i = 0; i < count; ++i) {
     const int position = i - (count - list_length(defaults));
     const auto* value = position < 0 ? nullptr : static_cast<const Const*>(list_nth(defaults, position));
-    arguments.push_back({names[i], value != nullptr && IsA(value, Const) && value->constisnull});
+    arguments.push_back({names[i], value != nullptr && value->xpr.type == T_Const && value->constisnull});
   }
   return arguments;
 }

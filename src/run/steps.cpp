@@ -1,5 +1,6 @@
 #include "run/steps.h"
 
+#include "match/pair_rule.h"
 #include "run/hooks.h"
 #include "run/merger.h"
 #include "survive/publish/publisher.h"
