@@ -1,7 +1,5 @@
 #include "base/sorter.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <boost/sort/spreadsort/integer_sort.hpp>
 #include <cstring>
@@ -15,18 +13,7 @@ namespace er {
 namespace {
 
 constexpr size_t first_block_size = size_t{4} << 10;
-constexpr size_t largest_block_size = size_t{2} << 20;  // one huge page
 constexpr size_t file_buffer_size = size_t{64} << 10;
-
-// Sorted rows are read from all over their blocks, which on small pages costs a fault to fill and a TLB miss a row.
-char* allocate_block(size_t size) {
-  void* block = size == largest_block_size ? std::aligned_alloc(size, size) : std::malloc(size);
-  if (block == nullptr) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
-  if (size == largest_block_size) madvise(block, size, MADV_HUGEPAGE);
-#endif
-  return static_cast<char*>(block);
-}
 
 uint64_t prefix_of(std::string_view key, size_t depth) {
   if (key.size() >= depth + 8) return load_sortable<uint64_t>(key, depth);
@@ -59,8 +46,8 @@ void Sorter::make_room(size_t size) {
   const bool crowded = workspace_.memory_used > workspace_.memory_limit / 2;
   if (crowded && memory_used_ > workspace_.memory_limit / 32) spill();
 
-  block_size_ = std::max(size, std::clamp(block_size_ * 2, first_block_size, largest_block_size));
-  blocks_.push_back(Block(allocate_block(block_size_)));
+  block_size_ = std::max(size, std::clamp(block_size_ * 2, first_block_size, huge_page_size));
+  blocks_.push_back(allocate_block(block_size_));
   block_used_ = 0;
   const size_t grown = block_size_ + (entries_.size() - entries_counted_) * sizeof(Entry);
   entries_counted_ = entries_.size();

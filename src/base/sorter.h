@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdlib>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/blocks.h"
 #include "base/workspace.h"
 
 namespace er {
@@ -47,10 +47,6 @@ class Sorter {
     uint64_t start;
     uint64_t end;
   };
-  struct Free {
-    void operator()(char* block) const { std::free(block); }
-  };
-  using Block = std::unique_ptr<char, Free>;
   class RunReader;
 
   const Header* row(const Entry& entry) const {

@@ -1,0 +1,36 @@
+// Large blocks of memory. On small pages they would cost a fault for each 4 kB filled, and a TLB miss for each row
+// read.
+#pragma once
+
+#include <cstddef>
+#include <cstdlib>
+#include <memory>
+
+namespace er {
+
+inline constexpr size_t huge_page_size = size_t{2} << 20;
+
+struct FreeBlock {
+  void operator()(void* block) const { std::free(block); }
+};
+using Block = std::unique_ptr<char, FreeBlock>;
+
+// Not cleared. From huge_page_size on it lies on huge pages, where the system has them.
+Block allocate_block(size_t size);
+
+// The same memory for a container, as in std::vector<T, BlockAllocator<T>>.
+template <typename T>
+struct BlockAllocator {
+  static_assert(alignof(T) <= alignof(std::max_align_t));
+  using value_type = T;
+
+  BlockAllocator() = default;
+  template <typename Other>
+  BlockAllocator(const BlockAllocator<Other>& /*other*/) {}  // NOLINT(google-explicit-constructor)
+
+  T* allocate(size_t count) { return reinterpret_cast<T*>(allocate_block(count * sizeof(T)).release()); }
+  void deallocate(T* block, size_t /*count*/) { FreeBlock()(block); }
+  bool operator==(const BlockAllocator&) const = default;
+};
+
+}  // namespace er
