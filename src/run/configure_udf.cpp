@@ -54,8 +54,9 @@ std::string qualified_type(const std::string& name) {
   int32 typmod = -1;
   pg::explained(concat("in the type ", name), "Write it as in CREATE TABLE.",
                 [&] { pg::call([&] { parseTypeString(name.c_str(), &type, &typmod, {}); }); });
-  return pg::call(
-      [&] { return format_type_extended(type, typmod, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY); });
+  pg::LocalSettings settings;
+  settings.set("search_path", "pg_catalog");
+  return pg::call([&] { return format_type_with_typemod(type, typmod); });
 }
 
 // Names of objects are looked up now, under the caller's search path, and passed on with their schemas.

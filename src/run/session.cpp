@@ -37,20 +37,6 @@ bool may_use_schema(Oid schema, Oid role) {
 #endif
 }
 
-bool has_access(const store::Entity& entity, Access needed) {
-  const Oid caller = GetUserId();
-  if (pg::call([&] { return has_privs_of_role(caller, entity.owner()); })) return true;
-  const auto enough = std::span(level_names).subspan(static_cast<size_t>(needed));
-  return needed != Access::owner && std::ranges::any_of(entity.config("er_access"), [&](const store::ConfigRow& grant) {
-           const std::string name = grant.text("role_name");
-           // A role that was dropped and made again under the same name has lost its use of the schema.
-           return std::ranges::count(enough, grant.text("level")) > 0 && pg::call([&] {
-                    const Oid role = get_role_oid(name.c_str(), true);
-                    return OidIsValid(role) && has_privs_of_role(caller, role) && may_use_schema(entity.schema(), role);
-                  });
-         });
-}
-
 void check_access(const store::Entity& entity, Access needed) {
   if (has_access(entity, needed)) return;
   const std::string level(level_names.at(static_cast<size_t>(needed)));
@@ -87,6 +73,20 @@ void lock(const store::Entity& entity, std::optional<std::chrono::microseconds> 
 }
 
 }  // namespace
+
+bool has_access(const store::Entity& entity, Access needed) {
+  const Oid caller = GetUserId();
+  if (pg::call([&] { return has_privs_of_role(caller, entity.owner()); })) return true;
+  const auto enough = std::span(level_names).subspan(static_cast<size_t>(needed));
+  return needed != Access::owner && std::ranges::any_of(entity.config("er_access"), [&](const store::ConfigRow& grant) {
+           const std::string name = grant.text("role_name");
+           // A role that was dropped and made again under the same name has lost its use of the schema.
+           return std::ranges::count(enough, grant.text("level")) > 0 && pg::call([&] {
+                    const Oid role = get_role_oid(name.c_str(), true);
+                    return OidIsValid(role) && has_privs_of_role(caller, role) && may_use_schema(entity.schema(), role);
+                  });
+         });
+}
 
 Patience Patience::of(Datum interval) {
   constexpr double longest_seconds = 1e9;

@@ -12,6 +12,8 @@ namespace er::run {
 
 enum class Access { reader, steward, runner, owner };
 
+bool has_access(const store::Entity& entity, Access needed);
+
 // How long to wait for another call on the entity.
 struct Patience {
   static Patience none_needed() { return {.locks = false}; }  // for calls that only read

@@ -122,7 +122,7 @@ std::string Entity::users_search_path() const {
   return concat("pg_catalog, ", schemas, schemas.empty() ? "" : ", ", "pg_temp");
 }
 
-std::string Entity::own_search_path() const { return concat("pg_catalog, ", pg::identifier(name_), ", pg_temp"); }
+std::string Entity::own_search_path() const { return concat(pg::identifier(name_), ", pg_temp"); }
 
 uint64_t Entity::execute(const std::string& sql, const pg::Parameters& parameters) const {
   pg::LocalSettings settings;

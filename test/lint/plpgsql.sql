@@ -6,7 +6,7 @@ CREATE EXTENSION plpgsql_check;
 
 -- Routines name an entity's tables without their schema, so they are checked inside a sample entity.
 CREATE TABLE people (id int, name text, born date);
-SELECT $$CALL er.create_entity('sample', 'people', exclude => 'id')$$ WHERE to_regproc('er.create_entity') IS NOT NULL \gexec
+CALL er.create_entity('sample', 'people', exclude => 'id');
 SET search_path = sample, public;
 
 CREATE TABLE public.findings AS
@@ -15,7 +15,8 @@ FROM pg_proc routine
 JOIN pg_language language ON language.oid = routine.prolang
 CROSS JOIN plpgsql_check_function_tb(routine.oid, fatal_errors => false) finding
 WHERE routine.pronamespace IN ('er'::regnamespace, 'er_internal'::regnamespace)
-  AND language.lanname = 'plpgsql' AND routine.prorettype NOT IN ('trigger'::regtype, 'event_trigger'::regtype);
+  AND language.lanname = 'plpgsql' AND routine.prorettype NOT IN ('trigger'::regtype, 'event_trigger'::regtype)
+  AND finding.message <> 'unused parameter "entity"';  -- a public routine passes all its arguments on
 
 \pset tuples_only on
 \pset format unaligned

@@ -8,13 +8,15 @@
 
 namespace er::survive {
 
-// Orders the sources from the least preferred to the most. Of equal priorities, the one added first is preferred.
+// Orders the sources from the least preferred to the most. Of equal priorities, one that was given is preferred to one
+// by default, and then the source that was added first.
 class SourceRanks {
  public:
   explicit SourceRanks(const store::Entity& entity) {
     store::ConfigRows sources = entity.config("er_sources");
     std::ranges::sort(sources, std::greater(), [](const store::ConfigRow& source) {
-      return std::pair(source.integer("priority"), source.integer("position"));
+      const bool is_given = source.has("priority");
+      return std::tuple(source.integer(is_given ? "priority" : "position"), !is_given, source.integer("position"));
     });
     for (const store::ConfigRow& source : sources) ranks_.emplace(source.text("source_name"), ranks_.size() + 1);
   }

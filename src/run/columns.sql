@@ -1,0 +1,130 @@
+-- Adding, changing and dropping attributes.
+
+CREATE PROCEDURE er_internal.check_attribute_count(count integer) LANGUAGE plpgsql AS $$
+BEGIN
+  IF count > 800 THEN
+    RAISE too_many_columns USING MESSAGE = 'a dataset cannot have more than 800 attributes',
+      HINT = 'Exclude some columns, or move them to a child dataset.';
+  END IF;
+END $$;
+
+-- Every attribute may be missing, so a domain that refuses NULL gives way to its base type.
+CREATE FUNCTION er_internal.nullable_type(type text) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+  EXECUTE format('SELECT NULL::%s', type);
+  RETURN type;
+EXCEPTION WHEN not_null_violation OR check_violation THEN
+  RETURN er_internal.nullable_type((SELECT format_type(typbasetype, typtypmod) FROM pg_type WHERE oid = type::regtype));
+END $$;
+
+CREATE FUNCTION er_internal.attribute_definition(name text, type text) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+  IF er_internal.is_reserved(name) THEN
+    RAISE duplicate_column USING MESSAGE = format('an attribute cannot be named "%s"', name),
+      HINT = 'The entity''s tables have a column of that name. Exclude it; to keep its values, add a column of another '
+             'name, and fill that in each source''s mapping.';
+  END IF;
+  RETURN format('%I %s DEFAULT NULL', name, er_internal.nullable_type(type));  -- not a domain's default
+END $$;
+
+CREATE PROCEDURE er_internal.alter_attributes(dataset text, action text) LANGUAGE plpgsql AS $$
+BEGIN
+  CALL er_internal.on_all_versions(er_internal.table_of('er_records', dataset), 'ALTER TABLE %I ' || action);
+  CALL er_internal.on_all_versions(er_internal.table_of('golden', dataset), 'ALTER TABLE %I ' || action);
+END $$;
+
+CREATE PROCEDURE er_internal.add_attribute(entity text, dataset text, name text, definition text) LANGUAGE plpgsql AS $$
+BEGIN
+  CALL er_internal.check_attribute_count(cardinality(er_internal.attributes_of(dataset)) + 1);
+  CALL er_internal.alter_attributes(dataset, 'ADD COLUMN ' || definition);
+  CALL er_internal.follow_columns(dataset);
+  UPDATE er_feeds feed SET bound = bound || name
+  WHERE feed.dataset = add_attribute.dataset
+    AND name = ANY ((SELECT attributes FROM er_internal.bindable_columns(entity, feed.source_name, feed.dataset))::text[]);
+END $$;
+
+-- For an action that the view of the records stands in the way of. The view keeps its grants.
+CREATE PROCEDURE er_internal.alter_under_view(dataset text, action text) LANGUAGE plpgsql AS $$
+DECLARE
+  records text := er_internal.table_of('records', dataset);
+  grants text := (
+    SELECT string_agg(format('GRANT %s ON %I TO %s %s;', privilege_type, records,
+                             CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
+                             CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END), '')
+    FROM pg_class, aclexplode(relacl) WHERE oid = er_internal.relation_of(records));
+  dependents text;
+BEGIN
+  EXECUTE format('DROP VIEW %I', records);
+  CALL er_internal.alter_attributes(dataset, action);
+  CALL er_internal.follow_columns(dataset);
+  EXECUTE coalesce(grants, '');
+EXCEPTION WHEN dependent_objects_still_exist THEN
+  GET STACKED DIAGNOSTICS dependents = PG_EXCEPTION_DETAIL;
+  RAISE dependent_objects_still_exist USING MESSAGE = 'other objects depend on the column', DETAIL = dependents,
+    HINT = 'Drop them first, and make them again afterwards.';
+END $$;
+
+CREATE PROCEDURE er_internal.change_type(dataset text, name text, type text) LANGUAGE plpgsql AS $$
+DECLARE
+  old_type text := (SELECT format_type(atttypid, atttypmod) FROM pg_attribute
+                    WHERE attrelid = er_internal.relation_of(er_internal.table_of('er_records', dataset)) AND attname = name);
+  stored text;
+  lost text;
+BEGIN
+  IF old_type = type THEN
+    RETURN;
+  END IF;
+  FOR stored IN SELECT unnest(ARRAY[t.name, t.history]) FROM er_tables t
+                WHERE t.name IN (er_internal.table_of('er_records', dataset), er_internal.table_of('golden', dataset)) LOOP
+    EXECUTE format('SELECT %1$I::text FROM %2$I WHERE %1$I::%3$s::%4$s::text <> %1$I::text LIMIT 1', name, stored, type, old_type)
+    INTO lost;
+    IF lost IS NOT NULL THEN
+      RAISE data_exception USING MESSAGE = format('attribute "%s" holds "%s", which type %s would change', name, lost, type),
+        HINT = 'Give a type that holds every stored value, or drop the column and add it again.';
+    END IF;
+  END LOOP;
+  CALL er_internal.alter_under_view(dataset,
+    format('ALTER %1$I DROP DEFAULT, ALTER %1$I TYPE %2$s USING %1$I::%2$s, ALTER %1$I SET DEFAULT NULL', name, type));
+END $$;
+
+CREATE PROCEDURE er.add_column(entity text, name text, type text, dataset text DEFAULT NULL)
+LANGUAGE c AS 'MODULE_PATHNAME', 'er_configure';
+COMMENT ON PROCEDURE er.add_column IS 'adds an attribute, filled by each source that has such a column; or changes its type';
+
+CREATE PROCEDURE er_internal.add_column(entity text, name text, type text, dataset text) LANGUAGE plpgsql AS $$
+BEGIN
+  dataset := er_internal.known_dataset(dataset);
+  CALL er_internal.check_name('attribute', name);
+  IF name = ANY (er_internal.attributes_of(dataset)) THEN
+    CALL er_internal.change_type(dataset, name, er_internal.nullable_type(type));
+  ELSE
+    CALL er_internal.add_attribute(entity, dataset, name, er_internal.attribute_definition(name, type));
+  END IF;
+END $$;
+
+CREATE PROCEDURE er.drop_column(entity text, name text, dataset text DEFAULT NULL)
+LANGUAGE c AS 'MODULE_PATHNAME', 'er_configure';
+COMMENT ON PROCEDURE er.drop_column IS 'drops an attribute, with its history';
+
+CREATE PROCEDURE er_internal.drop_column(entity text, name text, dataset text) LANGUAGE plpgsql AS $$
+#variable_conflict use_variable
+DECLARE
+  pins bigint[];
+BEGIN
+  dataset := er_internal.known_dataset(dataset);
+  name := er_internal.known_loosely('attribute', name, er_internal.attributes_of(dataset));
+  CALL er_internal.require(cardinality(er_internal.attributes_of(dataset)) > 1, format('"%s" is the only attribute', name),
+                           'Add another first.');
+  CALL er_internal.alter_under_view(dataset, format('DROP COLUMN %I', name));
+
+  UPDATE er_feeds feed SET bound = array_remove(feed.bound, name) WHERE feed.dataset = dataset;
+  -- Fails if a mapping still fills it.
+  PERFORM FROM er_feeds feed, er_internal.bindable_columns(entity, feed.source_name, dataset)
+  WHERE feed.dataset = dataset AND feed.mapping IS NOT NULL;
+  DELETE FROM er_trust trust WHERE trust.dataset = dataset AND trust.attribute = name;
+  UPDATE er_origins origin SET attribute = NULL WHERE origin.dataset = dataset AND origin.attribute = name;
+  pins := ARRAY(SELECT pin.decision_id FROM er_overrides pin WHERE dataset = '' AND pin.attribute = name
+                UNION SELECT pin.decision_id FROM er_past_overrides pin WHERE dataset = '' AND pin.attribute = name);
+  CALL er_internal.on_all_versions('er_overrides', 'DELETE FROM %I WHERE decision_id = ANY ($1)', pins);
+  CALL er_internal.on_all_versions('er_decisions', 'DELETE FROM %I WHERE decision_id = ANY ($1)', pins);
+END $$;

@@ -1,0 +1,129 @@
+-- Making and dropping entities and datasets. A procedure whose body is er_configure checks the caller, takes the lock,
+-- logs the call, and calls its namesake in er_internal as the owner.
+
+CREATE PROCEDURE er.create_entity(entity text, template text, exclude text DEFAULT NULL, batch_group text DEFAULT NULL)
+LANGUAGE c AS 'MODULE_PATHNAME', 'er_create_entity';
+COMMENT ON PROCEDURE er.create_entity IS 'makes an entity: a schema whose attributes are the template''s columns';
+
+CREATE PROCEDURE er_internal.create_entity(entity text, template text, exclude text, batch_group text) LANGUAGE plpgsql AS $$
+BEGIN
+  IF er_internal.relation_of('er_tables') IS NULL THEN
+    CALL er_internal.create_configuration_tables();
+    CALL er_internal.create_batch_tables();
+    CALL er_internal.create_staging_tables();
+    CALL er_internal.create_matching_tables();
+    CALL er_internal.create_identity_tables();
+    CALL er_internal.create_guid_policy();
+  END IF;
+  CALL er_internal.apply_template(entity, '', template, exclude);
+  UPDATE er_entity SET batch_group = create_entity.batch_group;
+END $$;
+
+CREATE PROCEDURE er.add_dataset(entity text, dataset text, template text, exclude text DEFAULT NULL,
+                                end_date_column text DEFAULT NULL)
+LANGUAGE c AS 'MODULE_PATHNAME', 'er_configure';
+COMMENT ON PROCEDURE er.add_dataset IS 'adds child rows, such as addresses, published as golden_<dataset>';
+
+CREATE PROCEDURE er_internal.add_dataset(entity text, dataset text, template text, exclude text, end_date_column text)
+LANGUAGE plpgsql AS $$
+BEGIN
+  CALL er_internal.check_name('dataset', dataset, 40);
+  CALL er_internal.require(strpos(dataset, '/') = 0, format('the name of dataset "%s" has a slash', dataset), 'Leave it out.');
+  DELETE FROM er_datasets d WHERE d.dataset = add_dataset.dataset;
+  INSERT INTO er_datasets VALUES (dataset, (er_internal.parse_names(end_date_column, 'end_date_column'))[1]);
+  CALL er_internal.apply_template(entity, dataset, template, exclude);
+END $$;
+
+-- Makes the dataset, or adds the columns that it lacks. It drops none, as that would lose data.
+CREATE PROCEDURE er_internal.apply_template(entity text, dataset text, template text, exclude text) LANGUAGE plpgsql AS $$
+DECLARE
+  names text[] := ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = template::regclass AND attnum > 0 AND NOT attisdropped);
+  excluded text[] := ARRAY(SELECT er_internal.known_loosely('column', name, names)
+                           FROM unnest(er_internal.parse_names(exclude, 'exclude')) name);
+  is_new boolean := er_internal.relation_of(er_internal.table_of('er_records', dataset)) IS NULL;
+  attribute record;
+  definitions text[];
+BEGIN
+  CALL er_internal.require(NOT names <@ excluded, format('template %s leaves no column for an attribute', template),
+                           'Name a table or view that has the columns of a record, and exclude only its keys.');
+  FOR attribute IN
+    SELECT attname::text AS name, format_type(atttypid, atttypmod) AS type,
+           (SELECT ' COLLATE ' || attcollation::regcollation FROM pg_type WHERE oid = atttypid AND typcollation <> attcollation) AS collation
+    FROM pg_attribute
+    WHERE attrelid = template::regclass AND attname = ANY (names) AND attname <> ALL (excluded || er_internal.attributes_of(dataset))
+    ORDER BY attnum
+  LOOP
+    definitions := definitions || concat(er_internal.attribute_definition(attribute.name, attribute.type), attribute.collation);
+    IF NOT is_new THEN
+      CALL er_internal.add_attribute(entity, dataset, attribute.name, definitions[cardinality(definitions)]);
+    END IF;
+  END LOOP;
+  IF NOT is_new THEN
+    RETURN;
+  END IF;
+
+  CALL er_internal.check_attribute_count(cardinality(definitions));
+  CALL er_internal.create_dataset_tables(dataset, array_to_string(definitions, ', '));
+  IF dataset = '' THEN
+    CALL er_internal.create_identity_views();
+  END IF;
+  CALL er_internal.create_lineage_view(dataset);
+  CALL er_internal.create_problem_views();
+  CALL er_internal.follow_columns(dataset);
+  CALL er_internal.apply_access();
+END $$;
+
+CREATE PROCEDURE er.drop_entity(entity text, cascade boolean DEFAULT false)
+LANGUAGE c AS 'MODULE_PATHNAME', 'er_configure';
+COMMENT ON PROCEDURE er.drop_entity IS 'drops an entity and all its data; with cascade, what users have built on it too';
+
+CREATE PROCEDURE er_internal.drop_entity(entity text, cascade boolean) LANGUAGE plpgsql SET client_min_messages = warning AS $$
+DECLARE
+  schema oid := (SELECT oid FROM pg_namespace WHERE nspname = current_schema);
+  own_relations text[] := er_internal.own_relations();
+  own_functions text[] := ARRAY['changes_since', 'compare', 'er_ruling'] || ARRAY(SELECT name || '_as_of' FROM er_tables WHERE published);
+  statements text[] := ARRAY(
+    SELECT format('DROP %s %s', kind, string_agg(name, ', '))
+    FROM (SELECT 2, 'FUNCTION', oid::regprocedure::text FROM pg_proc WHERE pronamespace = schema AND proname = ANY (own_functions)
+          UNION ALL
+          SELECT CASE WHEN relkind = 'v' AND relname <> 'changes' THEN 1 WHEN relkind = 'v' THEN 3 WHEN relkind = 'r' THEN 4 ELSE 5 END,
+                 CASE relkind WHEN 'v' THEN 'VIEW' WHEN 'r' THEN 'TABLE' ELSE 'SEQUENCE' END, oid::regclass::text
+          FROM pg_class WHERE relnamespace = schema AND relname = ANY (own_relations)) object (turn, kind, name)
+    GROUP BY turn, kind ORDER BY turn);
+  statement text;
+  dependents text;
+BEGIN
+  IF cascade THEN
+    EXECUTE format('DROP SCHEMA %I CASCADE', entity);
+    RETURN;
+  END IF;
+  FOREACH statement IN ARRAY statements || ARRAY['DROP FUNCTION er_log_policy', format('DROP SCHEMA %I', entity)] LOOP
+    EXECUTE statement;
+  END LOOP;
+EXCEPTION WHEN dependent_objects_still_exist THEN
+  GET STACKED DIAGNOSTICS dependents = PG_EXCEPTION_DETAIL;
+  RAISE dependent_objects_still_exist USING MESSAGE = format('other objects depend on entity "%s"', entity),
+    DETAIL = dependents, HINT = 'Drop them first, or pass cascade => true to drop them too.';
+END $$;
+
+-- The tables, views and sequences of the schema that the extension made.
+CREATE FUNCTION er_internal.own_relations() RETURNS text[] STABLE LANGUAGE sql AS $$
+  SELECT array_agg(relname::text) FROM pg_class
+  WHERE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema) AND relkind IN ('r', 'v', 'S')
+    AND (relname LIKE 'er\_%'
+      OR relname IN ('xref', 'changes', 'batches', 'batch_steps', 'configuration_log', 'rejects', 'violations', 'guid_policy',
+                     'effective_guid_policy', 'requests', 'reviews', 'decisions', 'common_keys', 'match_model')
+      OR relname IN (SELECT er_internal.table_of(stem, dataset)
+                     FROM unnest(ARRAY['golden', 'records', 'lineage']) stem, unnest(er_internal.all_datasets()) dataset))
+$$;
+
+-- NULL for a caller without access.
+CREATE FUNCTION er_internal.batch_group_of(entity text) RETURNS text STABLE STRICT
+LANGUAGE c AS 'MODULE_PATHNAME', 'er_batch_group_of';
+
+CREATE VIEW er.entities AS
+SELECT nspname::text COLLATE "default" AS entity, pg_get_userbyid(relowner) AS owner, er_internal.batch_group_of(nspname) AS batch_group
+FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+WHERE relname = 'er_entity' AND relkind = 'r' AND relpersistence <> 't' AND has_schema_privilege(relnamespace, 'USAGE');
+COMMENT ON VIEW er.entities IS 'the entities whose schemas the caller may use';
+GRANT SELECT ON er.entities TO PUBLIC;

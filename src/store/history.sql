@@ -1,0 +1,126 @@
+-- Reading the past. These name the entity, since its wrappers call them under any search path.
+
+-- True, or an error: the state after that batch can be read.
+CREATE FUNCTION er_internal.require_history(entity text, batch bigint) RETURNS boolean STABLE PARALLEL SAFE
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  pruned_before bigint;
+BEGIN
+  IF batch IS NULL THEN
+    RAISE null_value_not_allowed USING MESSAGE = 'the batch is NULL', HINT = 'Give 0 for the state before the first batch.';
+  END IF;
+  EXECUTE format('SELECT pruned_before FROM %I.er_entity', entity) INTO pruned_before;
+  IF greatest(batch, 0) < pruned_before THEN
+    RAISE object_not_in_prerequisite_state USING
+      MESSAGE = format('the history of entity "%s" before batch %s was pruned', entity, pruned_before),
+      HINT = format('Use batch %s or a later one. A copy that is older than that must be taken afresh.', pruned_before);
+  END IF;
+  RETURN true;
+END $$;
+
+CREATE FUNCTION er_internal.batch_at(entity text, batch bigint) RETURNS bigint STABLE PARALLEL SAFE
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  last_batch bigint;
+BEGIN
+  EXECUTE format('SELECT coalesce(max(batch_id), 0) FROM %I.batches', entity) INTO last_batch;
+  IF batch NOT BETWEEN 0 AND last_batch THEN
+    RAISE invalid_parameter_value USING MESSAGE = format('entity "%s" has no batch %s', entity, batch),
+      HINT = format('Its last batch is %s; 0 is the state before the first.', last_batch);
+  END IF;
+  PERFORM er_internal.require_history(entity, batch);
+  RETURN batch;
+END $$;
+
+-- The last batch still in effect whose business date is not later. What was rolled back never held on that date.
+CREATE FUNCTION er_internal.batch_at(entity text, as_of timestamptz) RETURNS bigint STABLE STRICT PARALLEL SAFE
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  batch bigint;
+BEGIN
+  EXECUTE format($query$
+    WITH RECURSIVE in_effect AS (
+      (SELECT batch_id, parent_batch, as_of FROM %1$I.batches WHERE status = 'finished' ORDER BY batch_id DESC LIMIT 1)
+      UNION ALL
+      SELECT b.batch_id, b.parent_batch, b.as_of FROM in_effect JOIN %1$I.batches b ON b.batch_id = in_effect.parent_batch
+      WHERE in_effect.as_of > $1)
+    SELECT coalesce(max(batch_id), 0) FROM in_effect WHERE as_of <= $1 $query$, entity) INTO batch USING as_of;
+  RETURN er_internal.batch_at(entity, batch);
+END $$;
+
+-- A date stands for its end, in UTC like every time without a zone.
+CREATE FUNCTION er_internal.batch_at(entity text, as_of date) RETURNS bigint STABLE PARALLEL SAFE
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+  SELECT er_internal.batch_at(entity, (as_of + time '23:59:59.999999') AT TIME ZONE 'UTC')
+$$;
+
+CREATE FUNCTION er_internal.batch_at(entity text, as_of text) RETURNS bigint STABLE PARALLEL SAFE
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC' SET DateStyle = 'ISO, YMD' AS $$
+BEGIN
+  IF as_of ~ '^\s*\d+\s*$' THEN
+    RETURN er_internal.batch_at(entity, as_of::bigint);
+  ELSIF as_of ~ ':|now' THEN
+    RETURN er_internal.batch_at(entity, as_of::timestamptz);
+  END IF;
+  RETURN er_internal.batch_at(entity, as_of::date);
+END $$;
+
+-- The entity's functions that read a published table as it was. They are plain SQL, so that the planner sees through them.
+CREATE PROCEDURE er_internal.create_as_of_functions(relation text) LANGUAGE plpgsql AS $$
+DECLARE
+  history text := (SELECT t.history FROM er_tables t WHERE t.name = relation);
+  past_columns text := (
+    SELECT string_agg(CASE WHEN past.column_no IS NULL THEN 'NULL' ELSE 'past.' || quote_ident(column_name) END, ', '
+                      ORDER BY present.column_no)
+    FROM er_internal.columns_of(relation) present LEFT JOIN er_internal.columns_of(history) past USING (column_name));
+  batch text := format('er_internal.batch_at(%L, $1)', current_schema);
+  point text;
+BEGIN
+  FOREACH point IN ARRAY ARRAY['batch_id bigint', 'as_of date', 'as_of timestamptz', 'as_of text'] LOOP
+    EXECUTE format('CREATE OR REPLACE FUNCTION %I(%s) RETURNS SETOF %I.%I STABLE PARALLEL SAFE LANGUAGE sql AS %L',
+      relation || '_as_of', point, current_schema, relation,
+      format('SELECT * FROM %1$I.%2$I present
+              WHERE er_internal.require_history(%1$L, %5$s) AND present.batch_id <= (SELECT %5$s)
+              UNION ALL
+              SELECT %4$s FROM %1$I.%3$I past WHERE past.batch_id <= (SELECT %5$s) AND past.er_until > (SELECT %5$s)',
+             current_schema, relation, history, past_columns, batch));
+  END LOOP;
+END $$;
+
+CREATE PROCEDURE er_internal.create_compare_function() LANGUAGE plpgsql AS $$
+DECLARE
+  pairs text := (SELECT string_agg(format('(%1$L, before.%1$I::text, after.%1$I::text)', attribute), ', ')
+                 FROM unnest(er_internal.attributes_of('')) attribute);
+BEGIN
+  EXECUTE format('CREATE OR REPLACE FUNCTION compare(from_batch bigint, to_batch bigint)
+                  RETURNS TABLE (global_id bigint, change text, attribute text, old_value text, new_value text)
+                  STABLE PARALLEL SAFE LANGUAGE sql AS %L',
+    format($body$
+      SELECT touched.global_id,
+             CASE WHEN before.global_id IS NULL THEN 'insert' WHEN after.global_id IS NULL THEN 'delete' ELSE 'update' END,
+             pair.*
+      FROM (SELECT DISTINCT c.global_id FROM %1$I.changes c
+            WHERE c.relation = 'golden' AND c.batch_id > least($1, $2) AND c.batch_id <= greatest($1, $2)) touched
+      LEFT JOIN %1$I.golden_as_of($1) before ON before.global_id = touched.global_id
+      LEFT JOIN %1$I.golden_as_of($2) after ON after.global_id = touched.global_id
+      CROSS JOIN LATERAL (VALUES %2$s) pair (attribute, old_value, new_value)
+      WHERE er_internal.batch_at(%1$L, $1) <> er_internal.batch_at(%1$L, $2)
+        AND pair.old_value COLLATE "C" IS DISTINCT FROM pair.new_value $body$, current_schema, pairs));
+END $$;
+
+CREATE PROCEDURE er_internal.create_change_feed() LANGUAGE plpgsql AS $$
+BEGIN
+  -- A row holds many IDs that share a change. 0 stands for the records that wait for an ID.
+  CREATE TABLE er_change_log (batch_id bigint, relation text, change text, action text, successors bigint[], global_ids bigint[]);
+  CREATE INDEX ON er_change_log (batch_id);
+  ALTER TABLE er_change_log REPLICA IDENTITY FULL;
+
+  CREATE VIEW changes AS
+  SELECT batch_id, nullif(id, 0) AS global_id, relation, change, action, successors
+  FROM er_change_log, unnest(global_ids) id;
+  COMMENT ON VIEW changes IS 'for each batch, the IDs whose rows changed in each published table';
+
+  EXECUTE format('CREATE FUNCTION changes_since(batch_id bigint) RETURNS SETOF %1$I.changes STABLE PARALLEL SAFE LANGUAGE sql AS %2$L',
+    current_schema,
+    format('SELECT * FROM %1$I.changes c WHERE er_internal.require_history(%1$L, $1) AND c.batch_id > $1', current_schema));
+END $$;
