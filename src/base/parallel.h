@@ -1,0 +1,122 @@
+// Plain C++ on several threads. A task may not call the server or check_interrupts, or use a Sorter.
+#pragma once
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <csignal>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "base/function_ref.h"
+#include "base/interrupt.h"
+
+namespace er {
+
+// Tasks that begin on other threads at once, and that the main thread joins in with when it calls finish().
+// One that may take more than milliseconds calls checkpoint() as it goes.
+class Tasks {
+ public:
+  // `worker` is below `threads`, and no two running tasks have the same.
+  using Task = FunctionRef<void(size_t index, size_t worker)>;
+
+  // `task` must outlive this.
+  Tasks(size_t threads, size_t count, Task task) : count_(count), task_(task), failures_(threads) {
+    const size_t workers = std::min(threads, count);
+    helpers_.reserve(workers);
+    // Threads inherit the mask, and the server's signal handlers must run on the main thread.
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    try {
+      for (size_t worker = 1; worker < workers; ++worker) helpers_.emplace_back([this, worker] { help(worker); });
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the threads that did start do all the work
+    }
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  }
+  Tasks(const Tasks&) = delete;
+  Tasks& operator=(const Tasks&) = delete;
+  ~Tasks() { abandoned_ = true; }
+
+  // Throws if the work is no longer wanted.
+  static void checkpoint() {
+    if (helping == nullptr) return check_interrupts();
+    if (helping->abandoned_.load(std::memory_order_relaxed)) throw Abandoned();
+  }
+
+  // Returns when all are done, or throws what one of them threw.
+  void finish() {
+    work(0);
+    for (size_t left = helpers_.size(); left > 0;) {
+      check_interrupts();
+      std::unique_lock lock(mutex_);
+      done_.wait_for(lock, std::chrono::milliseconds(10), [&] { return done_count_ == helpers_.size(); });
+      left = helpers_.size() - done_count_;
+    }
+    helpers_.clear();
+    for (const std::exception_ptr& failure : failures_) {
+      if (failure) std::rethrow_exception(failure);
+    }
+  }
+
+ private:
+  struct Abandoned {};
+
+  void work(size_t worker) {
+    for (size_t index = next_++; index < count_; index = next_++) {
+      checkpoint();
+      task_(index, worker);
+    }
+  }
+
+  void help(size_t worker) {
+    helping = this;
+    try {
+      work(worker);
+    } catch (...) {
+      failures_[worker] = std::current_exception();
+      next_ = count_;
+    }
+    const std::lock_guard lock(mutex_);
+    ++done_count_;
+    done_.notify_one();
+  }
+
+  static inline thread_local const Tasks* helping = nullptr;  // null on the main thread
+
+  size_t count_;
+  Task task_;
+  std::atomic<size_t> next_ = 0;
+  std::atomic<bool> abandoned_ = false;
+  std::mutex mutex_;
+  std::condition_variable done_;
+  size_t done_count_ = 0;
+  std::vector<std::exception_ptr> failures_;
+  std::vector<std::jthread> helpers_;  // last, so that they are joined before the rest is gone
+};
+
+inline void parallel_for(size_t threads, size_t count, Tasks::Task task) { Tasks(threads, count, task).finish(); }
+
+// Calls `visit` with each number below `count`, for work too small to be a task of its own.
+template <typename Visit>
+void parallel_each(size_t threads, size_t count, Visit visit) {
+  constexpr size_t per_task = 256;
+  parallel_for(threads, (count + per_task - 1) / per_task, [&](size_t task, size_t /*worker*/) {
+    for (size_t i = task * per_task; i < std::min(count, (task + 1) * per_task); ++i) {
+      Tasks::checkpoint();
+      visit(i);
+    }
+  });
+}
+
+// A thread's own value, on cache lines that no other thread writes.
+template <typename T>
+struct alignas(64) Unshared : T {};
+
+}  // namespace er

@@ -1,0 +1,52 @@
+// What a fuzzy rule compares, and the grades of agreement between two values.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace er::fuzzy {
+
+enum class Kind : uint8_t { name, date, email, phone, code, text, number, exact };
+inline constexpr std::array<std::string_view, 8> kind_names{"name", "date", "email",  "phone",
+                                                            "code", "text", "number", "exact"};
+
+// Each kind uses some of these; agreement.cpp says what they mean for it.
+enum class Level : uint8_t { exact, typo, digit, swapped, close, part, similar, distant, faint, different, missing };
+inline constexpr size_t level_count = 10;  // without `missing`, which never counts
+inline constexpr std::array<std::string_view, level_count + 1> level_names{
+    "exact", "typo", "digit", "swapped", "close", "part", "similar", "distant", "faint", "different", "missing"};
+
+inline constexpr std::array<Level, level_count> all_levels{
+    Level::exact, Level::typo,    Level::digit,   Level::swapped, Level::close,
+    Level::part,  Level::similar, Level::distant, Level::faint,   Level::different};
+
+inline std::string_view name_of(Level level) { return level_names[static_cast<size_t>(level)]; }
+
+template <typename T>
+struct PerLevel : std::array<T, level_count> {
+  T& operator[](Level level) { return this->data()[static_cast<size_t>(level)]; }
+  const T& operator[](Level level) const { return this->data()[static_cast<size_t>(level)]; }
+};
+
+inline constexpr size_t most_fields = 32;
+
+struct Field {
+  std::string column;
+  Kind kind = Kind::exact;
+  bool compared = true;  // false for a column that only `block` names
+};
+using Fields = std::vector<Field>;
+
+inline size_t compared_count(const Fields& fields) { return std::ranges::count(fields, true, &Field::compared); }
+
+inline bool has_words(Kind kind) { return kind == Kind::name || kind == Kind::text; }
+
+// How seldom another record has the same value or word: -log2 of that chance, in eighths of a bit.
+using Rarity = uint8_t;
+inline constexpr float bits_per_rarity = 0.125F;
+
+}  // namespace er::fuzzy

@@ -1,0 +1,143 @@
+#include "match/fuzzy/learn/estimate.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "match/fuzzy/learn/ties.h"
+#include "match/fuzzy/priors.h"
+
+namespace er::fuzzy {
+namespace {
+
+constexpr int rounds = 12;
+constexpr double prior_random_pairs = 2000;
+
+double sum(std::span<const double> numbers) { return std::accumulate(numbers.begin(), numbers.end(), 0.0); }
+
+class Estimator {
+ public:
+  Estimator(const Fields& fields, const Survey& survey, size_t threads)
+      : fields_(fields), survey_(survey), threads_(threads), records_(static_cast<double>(survey.records)) {
+    weights_ = Weights::blank(fields);
+    for (size_t rarity = 0; rarity < discounts_.size(); ++rarity) {
+      discounts_[rarity] = std::exp2(-near_rarity_share * bits_per_rarity * static_cast<double>(rarity));
+    }
+  }
+
+  Estimate run() {
+    weights_.prior = -log2_of(records_ + prior_records);
+    learn_u(std::vector<float>(survey_.random.size()));
+    learn_m(std::vector<float>(survey_.likely.size()));
+    if (compared_count(fields_) == 1) {
+      // One field cannot tell a duplicate from a namesake, so there is nothing to learn. Its rare values are trusted.
+      weights_.prior += 4;
+      return {weights_, chances(survey_.likely)};
+    }
+    learn_ties(fields_, survey_, UnlikeNames::never_match, threads_, weights_);
+    for (int round = 0; round < rounds; ++round) {
+      const std::vector<float> matches = chances(survey_.likely);
+      if (round % 4 == 1) learn_u(chances(survey_.random));
+      learn_prior(matches);
+      learn_m(matches);
+      learn_ties(fields_, survey_, UnlikeNames::may_match, threads_, weights_);
+      learn_joint_changes(survey_.likely, matches, weights_);
+    }
+    return {weights_, chances(survey_.likely)};
+  }
+
+ private:
+  std::vector<float> chances(const Comparisons& pairs) const {
+    std::vector<float> result(pairs.size());
+    parallel_each(threads_, pairs.size(),
+                  [&](size_t i) { result[i] = static_cast<float>(probability(weights_.weigh(pairs[i]))); });
+    return result;
+  }
+
+  void learn_prior(std::span<const float> matches) {
+    const auto anchors = static_cast<double>(std::max<size_t>(survey_.blocks.size(), 1));
+    const double duplicates = std::accumulate(matches.begin(), matches.end(), 0.0) / anchors;  // of one record
+    const double all = records_ + prior_records;
+    weights_.prior = bits_of((duplicates * records_ + prior_records) / (all * all));
+  }
+
+  void learn_u(std::span<const float> matches) {
+    for (size_t f = 0; f < fields_.size(); ++f) {
+      PerLevel<double> seen{};
+      for (size_t i = 0; i < matches.size(); ++i) {
+        const Level level = survey_.random[i][f].level;
+        if (level != Level::missing) seen[level] += 1 - matches[i];
+      }
+      const double total = sum(seen);
+      const double prior_pairs = prior_random_pairs * prior_random_pairs / (prior_random_pairs + total);
+      // A level that the sample never shows is taken to be about as rare as a value that one record has.
+      const double unseen = std::min(0.5, total / (records_ + 1));
+      for (const Level level : all_levels) {
+        const double prior = prior_of(fields_[f].kind).u[level];
+        const double assumed = std::max(prior * prior_pairs, std::min(prior * prior_random_pairs, unseen));
+        weights_.fields[f].levels[level].u = static_cast<float>((seen[level] + assumed) / (total + prior_pairs));
+      }
+    }
+  }
+
+  // Left free, the estimate drifts from duplicates to whatever else is alike and more numerous: neighbours, namesakes,
+  // a family of products. So duplicates are held to agree, above all in their name, and most if it is one field.
+  double bounded_m(size_t f, Level level, double m) const {
+    const double prior = prior_of(fields_[f].kind).m[level];
+    const double in_names = std::max(prior_of(Kind::name).m[level], 0.01) * (weights_.naming_count() == 1 ? 1 : 2);
+    const double most = agrees(level) ? 1 : weights_.fields[f].names ? in_names : 3 * prior;
+    return std::min(std::max(m, prior / 10), most);
+  }
+
+  double usual_discount(size_t f) const {
+    const size_t count = std::min<size_t>(survey_.sharing[f].size(), 1000);
+    double total = discounts_[static_cast<size_t>(8 / bits_per_rarity)];
+    for (size_t i = 0; i < count; ++i) total += discounts_[survey_.sharing[f][i][f].rarity];
+    return total / static_cast<double>(count + 1);
+  }
+
+  void learn_m(std::span<const float> matches) {
+    parallel_for(threads_, fields_.size(), [&](size_t f, size_t /*worker*/) {
+      PerLevel<double> seen{};
+      PerLevel<double> discounts{};
+      for (size_t i = 0; i < matches.size(); ++i) {
+        const auto [level, rarity] = survey_.likely[i][f];
+        if (level == Level::missing) continue;
+        seen[level] += matches[i];
+        discounts[level] += matches[i] * discounts_[rarity];
+      }
+      const double usual = usual_discount(f);
+      PerLevel<LevelWeight>& levels = weights_.fields[f].levels;
+      for (const Level level : all_levels) {
+        const double assumed = prior_of(fields_[f].kind).m[level] * prior_matches;
+        if (assumed == 0) continue;
+        auto& [m, u, base] = levels[level];
+        m = static_cast<float>(bounded_m(f, level, (seen[level] + assumed) / (sum(seen) + prior_matches)));
+        if (level == Level::exact) {
+          base = log2_of(m);  // the value's rarity takes the place of u
+        } else if (differs(level)) {
+          base = std::min(log2_of(m / u), 0.0F);
+        } else {
+          // Rarity moves the weight up and down around m / u.
+          constexpr double usual_pairs = 5;
+          base = log2_of(m / u * (discounts[level] + usual_pairs * usual) / (seen[level] + usual_pairs));
+        }
+      }
+      levels[Level::faint].base = std::max(levels[Level::faint].base, levels[Level::different].base);
+    });
+  }
+
+  const Fields& fields_;
+  const Survey& survey_;
+  size_t threads_;
+  double records_;
+  std::array<double, UINT8_MAX + 1> discounts_{};  // by rarity: the inverse of what it adds to the odds of a near level
+  Weights weights_;
+};
+
+}  // namespace
+
+Estimate estimate(const Fields& fields, const Survey& survey, size_t threads) {
+  return Estimator(fields, survey, threads).run();
+}
+
+}  // namespace er::fuzzy

@@ -1,0 +1,58 @@
+#include "match/fuzzy/learn/train.h"
+
+#include "match/fuzzy/learn/block_choice.h"
+#include "match/fuzzy/learn/estimate.h"
+
+namespace er::fuzzy {
+namespace {
+
+// The probability, from even odds up, near which the fewest pairs lie: the valley between duplicates and the rest.
+double emptiest_threshold(std::span<const float> chances) {
+  constexpr std::array thresholds{0.8, 0.7, 0.9, 0.6, 0.5};  // the first is taken where the data does not say
+  std::array<double, thresholds.size()> crowds{};
+  for (const float chance : chances) {
+    if (chance < 0.05 || chance > 0.995) continue;
+    for (size_t i = 0; i < thresholds.size(); ++i) {
+      crowds[i] += std::max(1 - std::abs(bits_of(chance) - bits_of(thresholds[i])) / 2, 0.0F);
+    }
+  }
+  // Counts that are within their own noise of the least are as good as it.
+  const double least = std::ranges::min(crowds);
+  const auto is_low = [&](double crowd) { return crowd <= least + std::sqrt(2 * least + 1); };
+  return thresholds[std::ranges::find_if(crowds, is_low) - crowds.begin()];
+}
+
+// The greatest content of a record in the sample, which is bounded in records and in bytes.
+uint64_t sample_limit(RecordSpool& records) {
+  constexpr uint64_t most_records = 65'536;
+  constexpr uint64_t most_bytes = uint64_t{16} << 20;
+  const auto limit = [](uint64_t all, uint64_t most) { return all <= most ? UINT64_MAX : UINT64_MAX / all * most; };
+  return std::min(limit(records.size(), most_records), limit(records.bytes(), most_bytes));
+}
+
+}  // namespace
+
+Model train(const Settings& settings, RecordSpool& records, size_t threads) {
+  Model model;
+  model.fields = settings.fields;
+  model.records = records.size();
+
+  const uint64_t limit = sample_limit(records);
+  const RecordSample sample(records, threads, [&](const Record& record) { return record.content() <= limit; });
+  model.frequencies = count_frequencies(model.fields, sample.records(), records.size(), threads);
+  const auto weigh_terms = [&](Record& record) { set_rarities(model.frequencies, record); };
+  records.update(weigh_terms);
+  parallel_each(threads, sample.records().size(), [&](size_t i) { weigh_terms(*sample.records()[i]); });
+
+  const std::vector<BlockRule> rules = candidate_rules(model.fields, settings.blocks, sample.records(), records.size());
+  const Survey survey(model.fields, rules, records, sample.records(), threads);
+  auto [weights, chances] = estimate(model.fields, survey, threads);
+  model.weights = std::move(weights);
+  model.max_block = settings.max_block.value_or(choose_max_block(survey, chances));
+  model.blocks = settings.blocks.empty() ? choose_rules(rules, survey, chances, model.max_block) : settings.blocks;
+  model.valley = compared_count(model.fields) == 1 ? 0.5 : emptiest_threshold(chances);
+  model.set_thresholds(settings);
+  return model;
+}
+
+}  // namespace er::fuzzy
