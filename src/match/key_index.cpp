@@ -45,9 +45,10 @@ KeyIndex::KeyIndex(store::Batch& batch, const std::string& rules_stamp)
 
 bool KeyIndex::is_usable() const {
   if (!has_stamp_ || segments_.empty()) return false;
+  int64_t built = 0;
   int64_t added = 0;
-  for (const Segment& segment : std::span(segments_).subspan(1)) added += segment.size;
-  return added <= segments_.front().size / 2 + static_cast<int64_t>(usual_chunk_size);
+  for (const Segment& segment : segments_) (is_added(segment) ? added : built) += segment.size;
+  return added <= built / 2 + static_cast<int64_t>(usual_chunk_size);
 }
 
 int32_t KeyIndex::chunk_of(const Segment& segment, Entry entry) {
@@ -84,6 +85,7 @@ const std::vector<store::RecordNo>& KeyIndex::candidates(const Hash128& key) {
   const Entry wanted = entry_of(key, 0);
   candidates_.clear();
   for (const Segment& segment : segments_) {
+    if (segment.size == 0) continue;
     const auto hash_of = [](Entry entry) { return entry & ~record_mask; };
     for (const Entry entry : std::ranges::equal_range(chunk(segment, chunk_of(segment, wanted)), wanted, {}, hash_of)) {
       candidates_.push_back(static_cast<store::RecordNo>(entry & record_mask));
@@ -97,7 +99,7 @@ void KeyIndex::add(const Hash128& key, store::RecordNo record) { added_.push_bac
 
 void KeyIndex::store_added() {
   if (added_.empty()) return;
-  while (segments_.size() > 1 && segments_.back().size <= 4 * std::ssize(added_)) take_back_last_segment();
+  while (is_added(segments_.back()) && segments_.back().size <= 4 * std::ssize(added_)) take_back_last_segment();
   store::sort_and_drop_repeats(added_);
   begin_segment(added_.size());
   for (const Entry entry : std::exchange(added_, {})) append(entry);
@@ -126,6 +128,11 @@ void KeyIndex::begin_rebuild(size_t count) {
   begin_segment(count);
 }
 
+void KeyIndex::begin_series(size_t count) {
+  if (!open_chunk_.empty()) write_chunk();
+  begin_segment(count);
+}
+
 void KeyIndex::append(const Hash128& key, store::RecordNo record) { append(entry_of(key, record)); }
 
 void KeyIndex::end_rebuild() { end_segment(); }
@@ -133,12 +140,13 @@ void KeyIndex::end_rebuild() { end_segment(); }
 void KeyIndex::begin_segment(size_t count) {
   segments_.push_back({.number = static_cast<int32_t>(segments_.size()),
                        .chunk_bits = static_cast<int32_t>(std::bit_width(count / usual_chunk_size)),
-                       .size = static_cast<int64_t>(count),
+                       .size = 0,
                        .built_in = batch_.id});
 }
 
 void KeyIndex::append(Entry entry) {
-  const Segment& segment = segments_.back();
+  Segment& segment = segments_.back();
+  ++segment.size;
   if (!open_chunk_.empty() && (chunk_of(segment, entry) != chunk_of(segment, open_chunk_.front()) ||
                                open_chunk_.size() == largest_chunk_size)) {
     write_chunk();

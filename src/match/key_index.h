@@ -17,8 +17,8 @@ namespace er::match {
 // past the batch that built it.
 //
 // An entry is 8 bytes: the top of the key's hash, and a record number. Entries are sorted within a segment, and packed
-// into chunks by their first bits. The first segment is built whole; each batch adds a small one, and those are merged
-// as in a binary counter.
+// into chunks by their first bits. The first segments are built whole; each batch adds a small one, and those are
+// merged as in a binary counter.
 class KeyIndex {
  public:
   KeyIndex(store::Batch& batch, const std::string& rules_stamp);
@@ -32,8 +32,9 @@ class KeyIndex {
   void add(const Hash128& key, store::RecordNo record);
   void store_added();
 
-  // Replaces all with `count` entries, which must come in the order of their keys.
+  // Replaces all with `count` entries, which must come in the order of their keys. More such series may follow.
   void begin_rebuild(size_t count);
+  void begin_series(size_t count);
   void append(const Hash128& key, store::RecordNo record);
   void end_rebuild();
 
@@ -51,6 +52,7 @@ class KeyIndex {
 
   static int32_t chunk_of(const Segment& segment, Entry entry);
   static void append_entries(pg::RowView row, std::vector<Entry>& entries);
+  bool is_added(const Segment& segment) const { return segment.built_in != segments_.front().built_in; }
   void clear();
   const std::vector<Entry>& chunk(const Segment& segment, int32_t number);
   void take_back_last_segment();

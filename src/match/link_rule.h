@@ -30,6 +30,9 @@ class Buckets {
 // Whether over the rule's limit of records, in scope or not, have the key.
 using IsCommon = FunctionRef<bool(const Hash128&)>;
 
+// Takes a key with all the records in scope that have it, and says whether they may link.
+using BucketSink = FunctionRef<bool(const Hash128&, std::span<const store::RecordNo>)>;
+
 // A way to link records. A batch calls these in the order in which they stand.
 //
 // Rows are records (store/records.h). Whether two records link may depend on them, on the rule and on which keys are
@@ -58,8 +61,17 @@ class LinkRule {
   virtual bool may_link(pg::RowView /*a*/, pg::RowView /*b*/) { return true; }
   virtual void gather_partners(store::Scope& /*scope*/, store::RecordNo /*record*/) {}
 
+  // Whether a record's partners are all the records of other clusters that it may link with, until it changes.
+  virtual bool knows_all_partners() const { return false; }
+
   // Each active record in scope, in the order of the nodes, with its keys.
   virtual void visit(Node /*node*/, pg::RowView /*record*/, std::span<const Hash128> /*keys*/) {}
+
+  // A rule with many keys may sort its records itself, and is then visited without keys. It says about how many keys
+  // they have, and hands over each, in order.
+  virtual bool fills_own_buckets() const { return false; }
+  virtual size_t key_count() const { return 0; }
+  virtual void fill_buckets(store::Scope& /*scope*/, BucketSink /*admit*/) {}
 
   virtual void link(store::Scope& scope, Buckets& buckets, IsCommon is_common, LinkSink& sink) = 0;
 

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "base/bytes.h"
+#include "match/fuzzy/rule.h"
 #include "match/key_rule.h"
 #include "match/pair_rule.h"
 
@@ -32,6 +33,7 @@ LinkRules compile_link_rules(store::Batch& batch, store::ConfigRows rules) {
     const std::string kind = rule.text("kind");
     if (kind == "key") compiled.push_back(std::make_unique<KeyRule>(rule, batch.entity.main_dataset()));
     if (kind == "pairs") compiled.push_back(std::make_unique<PairRule>(batch, rule));
+    if (kind == "fuzzy") compiled.push_back(std::make_unique<FuzzyRule>(batch, rule));
   }
   return compiled;
 }
@@ -83,6 +85,7 @@ std::span<const Hash128> Matcher::keys_of(size_t rule, pg::RowView record) {
 }
 
 void Matcher::note_changes(std::span<const RecordNo> records) {
+  changed_ = records;
   for (const RecordNo number : records) {
     const pg::RowView* record = scope_.peek(number);
     for (size_t rule = 0; record != nullptr && rule < rules_.size(); ++rule) {
@@ -151,10 +154,11 @@ std::vector<RecordNo> Matcher::open_bucket(size_t rule, const Hash128& key, pg::
 }
 
 void Matcher::gather_neighbours(pg::RowView record) {
-  if (!scope_.layout().is_active(record)) return;
+  const RecordNo number = scope_.layout().number_of(record);
   std::vector<Hash128> keys;
   for (size_t rule = 0; rule < rules_.size(); ++rule) {
-    rules_[rule]->gather_partners(scope_, scope_.layout().number_of(record));
+    rules_[rule]->gather_partners(scope_, number);
+    if (rules_[rule]->knows_all_partners() && !std::ranges::binary_search(changed_, number)) continue;
     const std::span<const Hash128> own = keys_of(rule, record);
     keys.assign(own.begin(), own.end());
     for (const Hash128& key : keys) {
@@ -172,13 +176,23 @@ void Matcher::visit(Node node, pg::RowView record) {
   if (!scope_.layout().is_active(record)) return;
   conflicts_.visit(node, record);
   for (size_t rule = 0; rule < rules_.size(); ++rule) {
-    const std::span<const Hash128> keys = keys_of(rule, record);
+    const auto keys = rules_[rule]->fills_own_buckets() ? std::span<const Hash128>() : keys_of(rule, record);
     for (const Hash128& key : keys) {
       nodes_by_key_->add(bytes_of(Hash128{big_endian(key.high), key.low}),
                          bytes_of(KeyHolder{node, static_cast<uint32_t>(rule)}));
     }
     rules_[rule]->visit(node, record, keys);
   }
+}
+
+// Whether the records in scope that have the key may link.
+bool Matcher::admit(size_t rule, const Hash128& key, RecordNo holder, size_t holder_count) {
+  if (holder_count < 2) return false;
+  if (!scope_.is_everything()) return !common_.count_of(key);
+  if (holder_count <= rules_[rule]->most_shared()) return true;
+  common_.add(key, rules_[rule]->name(), rules_[rule]->key_text(scope_.record(scope_.node_of(holder)), key),
+              static_cast<int64_t>(holder_count));
+  return false;
 }
 
 void Matcher::fill_buckets(bool rebuilds_index) {
@@ -197,17 +211,17 @@ void Matcher::fill_buckets(bool rebuilds_index) {
       nodes.push_back(load<KeyHolder>(reader.payload()).node);
       if (rebuilds_index) index_->append(key, scope_.number(nodes.back()));
     }
-    if (nodes.size() < 2) continue;
-    if (!scope_.is_everything()) {
-      if (!common_.count_of(key)) buckets_[rule]->add(nodes);
-    } else if (nodes.size() > rules_[rule]->most_shared()) {
-      common_.add(key, rules_[rule]->name(), rules_[rule]->key_text(scope_.record(nodes.front()), key),
-                  std::ssize(nodes));
-    } else {
-      buckets_[rule]->add(nodes);
-    }
+    if (admit(rule, key, scope_.number(nodes.front()), nodes.size())) buckets_[rule]->add(nodes);
   }
   nodes_by_key_.reset();
+  for (size_t rule = 0; rule < rules_.size(); ++rule) {
+    if (!rules_[rule]->fills_own_buckets()) continue;
+    if (rebuilds_index) index_->begin_series(rules_[rule]->key_count());
+    rules_[rule]->fill_buckets(scope_, [&](const Hash128& key, std::span<const RecordNo> holders) {
+      for (size_t i = 0; rebuilds_index && i < holders.size(); ++i) index_->append(key, holders[i]);
+      return admit(rule, key, holders.front(), holders.size());
+    });
+  }
   if (rebuilds_index) index_->end_rebuild();
   common_.store();
 }

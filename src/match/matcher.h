@@ -32,7 +32,7 @@ class Matcher {
   // Whether the neighbourhood of a change can be found. `changed_earlier`: records changed in an earlier batch.
   bool can_gather(bool changed_earlier);
 
-  // Takes in the keys of the records that changed, which must be gathered. May gather more.
+  // Takes in the keys of the records that changed, which must be sorted and gathered. May gather more.
   void note_changes(std::span<const store::RecordNo> records);
   void gather_neighbours(pg::RowView record);
 
@@ -52,6 +52,7 @@ class Matcher {
   std::span<const Hash128> keys_of(size_t rule, pg::RowView record);
   std::vector<store::RecordNo> holders_of(size_t rule, const Hash128& key);
   std::vector<store::RecordNo> open_bucket(size_t rule, const Hash128& key, pg::RowView holder);
+  bool admit(size_t rule, const Hash128& key, store::RecordNo holder, size_t holder_count);
   void recount_common_keys(std::span<const store::RecordNo> records);
 
   store::Batch& batch_;
@@ -64,6 +65,7 @@ class Matcher {
   pg::Arena key_memory_;
   std::optional<KeyIndex> index_;
   std::vector<Hash128> keys_;
+  std::span<const store::RecordNo> changed_;
   boost::unordered_flat_map<Hash128, std::vector<store::RecordNo>, KeyHash> ungathered_;  // of each opened bucket
   std::unique_ptr<Sorter> nodes_by_key_;
   std::vector<std::unique_ptr<Buckets>> buckets_;

@@ -104,7 +104,7 @@ PairRule::PairRule(store::Batch& batch, const store::ConfigRow& config)
       config_(config),
       condition_(config, batch.entity.main_dataset()),
       merge_at_(config.real("merge_at")),
-      least_score_(config.has("review_at") ? config.real("review_at") : merge_at_) {}
+      partners_(batch, name(), config.has("review_at") ? config.real("review_at") : merge_at_) {}
 
 std::string PairRule::query_of(const std::string& name) {
   const std::string relation = pg::relation_name(pg::find_relation(name));
@@ -119,11 +119,6 @@ std::string PairRule::query_of(const std::string& name) {
     if (column.type == FLOAT4OID) list.back().insert(list.back().rfind("::"), "::pg_catalog.text");
   }
   return concat("SELECT ", join(list), " FROM ", relation);
-}
-
-StoredPairs& PairRule::pairs() {
-  const pg::AllocateIn own(memory_);
-  return pairs_ ? *pairs_ : pairs_.emplace(batch_);
 }
 
 void PairRule::refresh(store::Scope& scope, bool skips_guard) {
@@ -186,25 +181,13 @@ void PairRule::refresh(store::Scope& scope, bool skips_guard) {
       .check(counts, [&] { return stored_count; });
 }
 
-bool PairRule::counts(const pg::StoredRow& pair) const {
-  return pair.text(StoredPairs::rule) == name() && pair.real(StoredPairs::score) >= least_score_;
-}
-
-void PairRule::gather_partners(store::Scope& scope, RecordNo record) {
-  for (const size_t index : {StoredPairs::by_first, StoredPairs::by_second}) {
-    const size_t other = index == StoredPairs::by_first ? StoredPairs::second_record : StoredPairs::first_record;
-    pairs().find(index, {Int32GetDatum(record)}, [&](const pg::StoredRow& pair) {
-      if (counts(pair)) scope.gather(static_cast<RecordNo>(pair.integer(other)));
-    });
-  }
-}
-
 void PairRule::link(store::Scope& scope, Buckets& /*buckets*/, IsCommon /*is_common*/, LinkSink& sink) {
   Sorter links(batch_.workspace);
   std::string key;
-  scope.for_each_row_of(pairs(), StoredPairs::by_first, [&](Node a, const pg::StoredRow& pair) {
+  StoredPairs pairs(batch_);
+  scope.for_each_row_of(pairs, StoredPairs::by_first, [&](Node a, const pg::StoredRow& pair) {
     const Node b = scope.node_of(static_cast<RecordNo>(pair.integer(StoredPairs::second_record)));
-    if (!counts(pair) || b == no_node || !scope.is_active(a) || !scope.is_active(b)) return;
+    if (!partners_.counts(pair) || b == no_node || !scope.is_active(a) || !scope.is_active(b)) return;
     key.clear();
     append_descending(key, pair.real(StoredPairs::score));
     append_sortable(key, std::min(a, b));
