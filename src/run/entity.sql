@@ -12,6 +12,7 @@ BEGIN
     CALL er_internal.create_batch_tables();
     CALL er_internal.create_staging_tables();
     CALL er_internal.create_matching_tables();
+    CALL er_internal.create_model_tables();
     CALL er_internal.create_identity_tables();
     CALL er_internal.create_guid_policy();
   END IF;

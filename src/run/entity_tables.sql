@@ -40,7 +40,7 @@ BEGIN
   INSERT INTO er_rulesets VALUES ('default');
   CREATE TABLE er_match_rules (ruleset text, rule text, kind text, keys text, condition text, review boolean,
                                case_sensitive boolean, max_shared integer, relation text, merge_at float8,
-                               review_at float8, PRIMARY KEY (ruleset, rule));
+                               review_at float8, compare text, block text, max_block integer, PRIMARY KEY (ruleset, rule));
   CREATE TABLE er_survivorship (ruleset text, dataset text, rules text, keep text, group_by text,
                                 PRIMARY KEY (ruleset, dataset));
   CREATE TABLE er_trust (source_name text, dataset text, attribute text, max float8, min float8, decay_seconds float8,

@@ -106,8 +106,8 @@ void Merger::cluster(bool has_gathered, bool rebuilds_index, const LinkVisitor& 
   }
   reviews_.replace(scope_, clusters, std::move(doubts), [&](const identity::Doubt& doubt) {
     match::LinkRule& rule = *rules[doubt.rule];
-    return identity::Reviews::Wording{rule.name(),
-                                      rule.explain(scope_.copy_of_record(doubt.a), scope_.record(doubt.b))};
+    const pg::RowView a = scope_.copy_of_record(doubt.a);  // first, as reading it ends the life of another record
+    return identity::Reviews::Wording{rule.name(), rule.explain(a, scope_.record(doubt.b))};
   });
   clusters_ = std::move(clusters).take();
 }

@@ -1,6 +1,7 @@
 #include "run/steps.h"
 
-#include "match/pair_rule.h"
+#include "match/fuzzy/stored_model.h"
+#include "match/stored_pairs.h"
 #include "run/hooks.h"
 #include "run/merger.h"
 #include "survive/publish/publisher.h"
@@ -46,7 +47,10 @@ void Steps::merge(const std::vector<std::string>& skip_guard, bool rebuild) {
     const store::StepTimer timer(step);
     const std::string stamp = merger.stamp();
     const bool rules_changed = applied_.stamp_of(merge_subject) != stamp;
-    if (rules_changed) drop_pairs_of_other_rules(batch_, merger.matcher().rules());
+    if (rules_changed) {
+      drop_pairs_of_other_rules(batch_, merger.matcher().rules());
+      match::StoredModel::drop_unused(batch_);
+    }
     if (rules_changed || rebuild || !batch_.work.to_match.empty()) {
       merge_changed(merger, rules_changed || rebuild, rules_changed, step);
       applied_.set(merge_subject, stamp);
