@@ -1,5 +1,7 @@
 #include "pg/arguments.h"
 
+#include "pg/settings.h"
+
 extern "C" {
 #include <funcapi.h>
 #include <utils/syscache.h>
@@ -36,7 +38,20 @@ Datum Arguments::required(size_t position) const {
   throw Error(sqlstate::null_value_not_allowed, concat("argument ", quoted_name(name), " is NULL"), "Give it a value.");
 }
 
+Datum result_row(FunctionCallInfo call, std::initializer_list<Value> values) {
+  Row row(values.size());
+  size_t column = 0;
+  for (const Value value : values) row.set(column++, value);
+  return pg::call([&] {
+    TupleDesc descriptor = nullptr;
+    get_call_result_type(call, nullptr, &descriptor);
+    return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(descriptor), row.values(), row.nulls()));
+  });
+}
+
 ResultSet::ResultSet(FunctionCallInfo call) : result_(reinterpret_cast<ReturnSetInfo*>(call->resultinfo)) {
+  LocalSettings settings;
+  settings.set("work_mem", concat(kilobytes_for_rows()));
   pg::call([&] { InitMaterializedSRF(call, MAT_SRF_USE_EXPECTED_DESC); });
   row_ = Row(result_->setDesc->natts);
 }

@@ -32,7 +32,10 @@ class Arguments {
   FunctionCallInfo call_;
 };
 
-// The rows of a set-returning function.
+// The result of a routine with OUT arguments.
+Datum result_row(FunctionCallInfo call, std::initializer_list<Value> values);
+
+// The rows of a set-returning function. They spill beyond work_mem, or beyond a quarter of er.work_mem.
 class ResultSet {
  public:
   explicit ResultSet(FunctionCallInfo call);

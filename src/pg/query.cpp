@@ -3,8 +3,10 @@
 #include "pg/memory.h"
 
 extern "C" {
+#include <access/xact.h>
 #include <executor/executor.h>
 #include <tcop/tcopprot.h>
+#include <utils/snapmgr.h>
 }
 
 namespace er::pg {
@@ -154,6 +156,30 @@ uint64_t read_slots(const std::string& sql, FunctionRef<void(TupleTableSlot*)> v
   parse_select(sql);
   Receiver receiver(visit);
   return run(sql, {}, true, &receiver);
+}
+
+void with_fresh_snapshot(FunctionRef<void()> work) {
+  call([] {
+    CommandCounterIncrement();
+    PushCopiedSnapshot(GetTransactionSnapshot());
+  });
+  work();  // after an error the abort pops it
+  call([] { PopActiveSnapshot(); });
+}
+
+uint64_t execute_over(const std::string& sql, const char* name, TupleDesc descriptor, Tuplestorestate* rows) {
+  const Connection spi;
+  return spi([&] {
+    auto* relation = static_cast<EphemeralNamedRelation>(palloc0(sizeof(EphemeralNamedRelationData)));
+    relation->md.name = pstrdup(name);
+    relation->md.tupdesc = descriptor;
+    relation->md.enrtype = ENR_NAMED_TUPLESTORE;
+    relation->md.enrtuples = static_cast<double>(tuplestore_tuple_count(rows));
+    relation->reldata = rows;
+    check(SPI_register_relation(relation));
+    check(SPI_execute(sql.c_str(), false, 0));
+    return SPI_processed;
+  });
 }
 
 }  // namespace er::pg

@@ -68,4 +68,10 @@ inline uint64_t read_rows(const std::string& sql, FunctionRef<void(RowView)> vis
   return read_slots(sql, [&](TupleTableSlot* slot) { visit(deform(slot)); });
 }
 
+// Runs `work` under a snapshot that sees all that the transaction has done so far.
+void with_fresh_snapshot(FunctionRef<void()> work);
+
+// Runs a statement that reads `rows` as a table of the given name.
+uint64_t execute_over(const std::string& sql, const char* name, TupleDesc descriptor, Tuplestorestate* rows);
+
 }  // namespace er::pg

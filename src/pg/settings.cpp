@@ -14,6 +14,7 @@ namespace er::pg {
 namespace {
 
 constexpr int default_work_mem_kb = 512 * 1024;
+constexpr int least_work_mem_kb = 64;
 constexpr int default_batch_size = 1024;
 constexpr int most_default_threads = 4;
 
@@ -25,8 +26,8 @@ int batch_size = default_batch_size;
 
 void define_settings() {
   DefineCustomIntVariable("er.work_mem", "Memory for one call's rows; beyond it work spills to disk.", nullptr,
-                          &work_mem_kb, default_work_mem_kb, 64, MAX_KILOBYTES, PGC_USERSET, GUC_UNIT_KB, nullptr,
-                          nullptr, nullptr);
+                          &work_mem_kb, default_work_mem_kb, least_work_mem_kb, MAX_KILOBYTES, PGC_USERSET, GUC_UNIT_KB,
+                          nullptr, nullptr, nullptr);
   DefineCustomIntVariable("er.threads", "Threads for one call's computing.", "0 means one for each core, up to 4.",
                           &threads, 0, 0, 64, PGC_USERSET, 0, nullptr, nullptr, nullptr);
   DefineCustomIntVariable("er.batch_size", "Rows handed on at a time.", nullptr, &batch_size, default_batch_size, 1,
@@ -41,6 +42,8 @@ Workspace make_workspace() {
           .block_rows = static_cast<size_t>(batch_size),
           .open_spill_file = open_spill_file};
 }
+
+int kilobytes_for_rows() { return std::clamp(work_mem_kb / 4, least_work_mem_kb, work_mem); }
 
 LocalSettings::LocalSettings() : level_(NewGUCNestLevel()) {}
 

@@ -12,6 +12,9 @@ void define_settings();
 // A workspace by those settings, spilling to the server's temporary files.
 Workspace make_workspace();
 
+// What a store of rows that is the server's own may take: work_mem, but at most a quarter of er.work_mem.
+int kilobytes_for_rows();
+
 // Changes of settings that last as long as this object.
 class LocalSettings {
  public:

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/blocks.h"
 #include "base/function_ref.h"
 #include "base/hash.h"
 
@@ -45,7 +46,7 @@ class FingerprintSet {
     return static_cast<size_t>((static_cast<unsigned __int128>(fingerprint.high) * slots_.size()) >> 64);
   }
 
-  std::vector<Fingerprinted> slots_;
+  std::vector<Fingerprinted, BlockAllocator<Fingerprinted>> slots_;
   size_t size_ = 0;
 };
 

@@ -4,7 +4,7 @@ namespace er::stage {
 
 Hash128 RowFingerprint::operator()(TupleTableSlot* slot) {
   // A tuple that holds all of its values is hashed where it lies, with its null bitmap, without taking it apart.
-  if (TTS_IS_BUFFERTUPLE(slot)) {
+  if (TTS_IS_BUFFERTUPLE(slot) || TTS_IS_HEAPTUPLE(slot)) {
     const HeapTupleData* tuple = reinterpret_cast<HeapTupleTableSlot*>(slot)->tuple;
     if (tuple != nullptr && !HeapTupleHasExternal(tuple) && HeapTupleHeaderGetNatts(tuple->t_data) == columns_.size()) {
       const auto* bits = reinterpret_cast<const char*>(tuple->t_data->t_bits);

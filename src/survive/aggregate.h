@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 #include "pg/memory.h"
-#include "survive/value_order.h"
+#include "pg/value_order.h"
 
 namespace er::survive {
 
@@ -82,9 +82,9 @@ class Argument {
 
   ArgumentType type() const { return {column_.type, column_.collation}; }
   const pg::Column& column() const { return column_; }
-  const ValueOrder& order() const { return order_; }
+  const pg::ValueOrder& order() const { return order_; }
 
-  Datum detoasted(Datum value) const { return column_.length == -1 ? survive::detoasted(value) : value; }
+  Datum detoasted(Datum value) const { return column_.length == -1 ? pg::detoasted(value) : value; }
   Datum copy(Datum value, MemoryContext memory) const;
   void free(Datum copy) const;
 
@@ -105,7 +105,7 @@ class Argument {
 
  private:
   pg::Column column_;
-  ValueOrder order_;
+  pg::ValueOrder order_;
 };
 
 }  // namespace er::survive

@@ -16,7 +16,7 @@ class Side {
       : evaluate_(std::move(operand.evaluate)), follows_best_(!source.mentions(Kind::current_column)) {}
 
   // What does not depend on the current record is worked out once for each best, however long a text that is.
-  Outcome key(const Records& records, const ValueOrder& order) {
+  Outcome key(const Records& records, const pg::ValueOrder& order) {
     if (follows_best_ && known_for_ == records.best_number) return known_;
     Outcome outcome = evaluate_(records);
     if (outcome.missing == 0) outcome.value = order.key(outcome.value);
@@ -74,7 +74,7 @@ class Comparison {
   }
 
   Kind kind_;
-  ValueOrder order_;
+  pg::ValueOrder order_;
   Side left_;
   Side right_;
   bool mentions_best_;

@@ -24,8 +24,8 @@ struct Leader {
   pg::Value rank;  // empty ranks worst
 
   bool beats(const Leader& other) const {
-    const int order = rank && other.rank ? contest->sign * three_way(contest->ranks.compare(*rank, *other.rank), 0)
-                                         : three_way(rank.has_value(), other.rank.has_value());
+    const int order = rank && other.rank ? contest->sign * pg::three_way(contest->ranks.compare(*rank, *other.rank), 0)
+                                         : pg::three_way(rank.has_value(), other.rank.has_value());
     return order != 0 ? order > 0 : contest->values.precedes(value, other.value);
   }
 };

@@ -80,7 +80,7 @@ struct Winner {
 
 // Each set of equal values stands under its commonest spelling.
 void consider_equal_together(std::vector<std::pair<Datum, const Tally*>>& keyed, Winner& winner) {
-  const ValueOrder& order = winner.values.order();
+  const pg::ValueOrder& order = winner.values.order();
   std::ranges::stable_sort(keyed, [&](const auto& a, const auto& b) {
     check_interrupts();
     return order.gather(a.first, b.first) < 0;
@@ -101,8 +101,8 @@ Datum result(FunctionCallInfo fcinfo, bool counts_missing) {
   const auto* poll = state_of<Poll>(fcinfo, 0);
   if (poll == nullptr) PG_RETURN_NULL();
   const Argument& values = *poll->values;
-  const ValueOrder& order = values.order();
-  const bool has_spellings = order.form() == ValueOrder::Form::other || order.is_by_text();
+  const pg::ValueOrder& order = values.order();
+  const bool has_spellings = order.form() == pg::ValueOrder::Form::other || order.is_by_text();
   Winner winner{values};
   Winner blank{values};
   int64_t missing = poll->nulls;

@@ -40,7 +40,7 @@ class ByteSorter final : public GroupSorter {
     for (const auto& [position, order] : keys_) {
       if (row.nulls[position]) {
         key_ += '\xff';
-      } else if (order.form() == ValueOrder::Form::integer) {
+      } else if (order.form() == pg::ValueOrder::Form::integer) {
         append_integer(key_, order.integer(row.values[position]));
       } else {
         append_bytes(key_, order.bytes(order.key(row.values[position])));

@@ -7,7 +7,7 @@
 
 #include "base/workspace.h"
 #include "pg/row.h"
-#include "survive/value_order.h"
+#include "pg/value_order.h"
 
 namespace er::survive {
 
@@ -15,7 +15,7 @@ struct KeyColumn {
   KeyColumn(const pg::Columns& columns, size_t position) : position(position), order(columns[position]) {}
 
   size_t position;
-  ValueOrder order;
+  pg::ValueOrder order;
 };
 
 class GroupSorter {

@@ -79,7 +79,7 @@ class OperandCompiler {
   Operand cast(Operand from, Oid type) {
     if (from.type.type == type) return from;
     if (is_integer(from.type.type) && type == INT8OID) {
-      const ValueOrder narrow(from.type);
+      const pg::ValueOrder narrow(from.type);
       return derived(std::move(from), type_of(type),
                      [narrow](Datum value) { return Outcome{Int64GetDatum(narrow.integer(value))}; });
     }
@@ -108,7 +108,7 @@ class OperandCompiler {
   Operand column(const Expression& expression, const pg::RowView* Records::*record, uint8_t missing) {
     const Subject subject(scope_.columns, scope_.find({expression.text, expression.at}));
     pg::Column type = subject.column();
-    type.type = base_type(type.type);
+    type.type = pg::base_type(type.type);
     return {type, [subject, record, missing](const Records& records) {
               const pg::RowView row = *(records.*record);
               return Outcome{subject.of(row), subject.is_in(row) ? uint8_t{0} : missing};

@@ -52,7 +52,7 @@ class CallSite {
       throw Error(sqlstate::datatype_mismatch, concat("er.survive takes a row, not ", pg::type_name(type_)),
                   "Pass the table's name or alias, as in er.survive(t, '*: longest').");
     }
-    is_domain_ = base_type(type_) != type_;
+    is_domain_ = pg::base_type(type_) != type_;
   }
 
   CompiledRules& compiled(RowType type, std::string_view rules) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "pg/row.h"
+#include "pg/value_order.h"
 #include "survive/rule_syntax.h"
-#include "survive/value_order.h"
 
 namespace er::survive {
 

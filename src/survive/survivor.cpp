@@ -1,8 +1,8 @@
 #include "survive/survivor.h"
 
+#include "pg/fixed_formats.h"
 #include "pg/memory.h"
 #include "pg/settings.h"
-#include "survive/fixed_formats.h"
 #include "survive/step.h"
 #include "survive/text_length.h"
 
@@ -208,7 +208,7 @@ std::span<const Choice> Survivor::choose(std::span<const pg::RowView> group, Tru
   Compiled& compiled = *compiled_;
   if (compiled.candidates.size() < group.size()) compiled.candidates.resize(group.size());
   std::ranges::fill(compiled.choices, Choice());
-  const FixedFormats formats;
+  const pg::FixedFormats formats;
   const Group given{group, trust};
   for (const Plan& plan : compiled.plans) {
     check_interrupts();

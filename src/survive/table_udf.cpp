@@ -12,14 +12,12 @@
 
 extern "C" {
 #include <access/heaptoast.h>
-#include <access/xact.h>
-#include <utils/snapmgr.h>
 }
 
 namespace er::survive {
 namespace {
 
-using Form = ValueOrder::Form;
+using Form = pg::ValueOrder::Form;
 
 // The input's columns. Rules may read those of the group key, and choose the others.
 struct Layout {
@@ -65,19 +63,15 @@ void read_in_order(const std::string& input, const Layout& layout, GroupSorter& 
   settings.set("synchronize_seqscans", "off");
   settings.set("max_parallel_workers_per_gather", "0");
   const auto key_end = static_cast<int>(std::ranges::max(layout.keys, {}, &KeyColumn::position).position + 1);
-  pg::call([] {
-    CommandCounterIncrement();
-    PushCopiedSnapshot(GetTransactionSnapshot());
-  });
-  pg::read_slots(concat("TABLE ", input), [&](TupleTableSlot* slot) {
+  const auto add = [&](TupleTableSlot* slot) {
     HeapTuple tuple = pg::call([&] {
       slot_getsomeattrs(slot, key_end);
       HeapTuple stored = ExecFetchSlotHeapTuple(slot, false, nullptr);
       return HeapTupleHasExternal(stored) ? toast_flatten_tuple(stored, layout.descriptor) : stored;
     });
     sorter.add(bytes_of_tuple(tuple), {slot->tts_values, slot->tts_isnull});
-  });
-  pg::call([] { PopActiveSnapshot(); });
+  };
+  pg::with_fresh_snapshot([&] { pg::read_slots(concat("TABLE ", input), add); });
 }
 
 // Visits each run of rows with one key, which are the first `size` of a buffer.

@@ -43,7 +43,7 @@ class Ranking final : public Step {
 struct Natural {
   template <typename T>
   int operator()(T a, T b) const {
-    return three_way(a, b);
+    return pg::three_way(a, b);
   }
 };
 
@@ -60,15 +60,15 @@ std::unique_ptr<Step> by_length(const Subject& subject, int sign) {
 }
 
 std::unique_ptr<Step> by_value(const Subject& subject, int sign) {
-  const ValueOrder order(subject.column());
+  const pg::ValueOrder order(subject.column());
   return ranking(
       subject,
       [subject, order](const Group& group, uint32_t record) { return order.key(subject.of(group.records[record])); },
-      [order, sign](Datum a, Datum b) { return sign * three_way(order.compare(a, b), 0); });
+      [order, sign](Datum a, Datum b) { return sign * pg::three_way(order.compare(a, b), 0); });
 }
 
 std::unique_ptr<Step> by_preference(const Subject& subject, std::span<const syntax::Expression> list) {
-  const ValueOrder order(subject.column());
+  const pg::ValueOrder order(subject.column());
   std::vector<Datum> keys;
   for (const syntax::Expression& literal : list)
     keys.push_back(order.key(read_literal(literal, subject.column().type)));
@@ -177,7 +177,7 @@ class Frequency final : public Step {
   }
 
   Subject subject_;
-  ValueOrder order_;
+  pg::ValueOrder order_;
   bool counts_missing_;
   std::vector<Vote> votes_;
   std::vector<uint32_t> counts_;  // for each record of the group; 0 if its value is missing

@@ -6,7 +6,7 @@
 
 #include "pg/row.h"
 
-namespace er::survive {
+namespace er::pg {
 
 template <typename T>
 int three_way(const T& a, const T& b) {
@@ -16,7 +16,7 @@ int three_way(const T& a, const T& b) {
 // For a value of variable length. A copy goes into the current memory.
 inline Datum detoasted(Datum value) {
   if (!VARATT_IS_EXTERNAL(DatumGetPointer(value)) && !VARATT_IS_COMPRESSED(DatumGetPointer(value))) return value;
-  return PointerGetDatum(pg::call([&] { return PG_DETOAST_DATUM_PACKED(value); }));
+  return PointerGetDatum(call([&] { return PG_DETOAST_DATUM_PACKED(value); }));
 }
 
 // It compares the `key` of values. It lives in the memory that is current when it is made.
@@ -29,7 +29,7 @@ class ValueOrder {
     other,
   };
 
-  explicit ValueOrder(const pg::Column& column);
+  explicit ValueOrder(const Column& column);
 
   // The value, detoasted; or its text if the type has no order. It may be allocated in the current memory.
   Datum key(Datum value) const {
@@ -55,7 +55,7 @@ class ValueOrder {
 
   int64_t integer(Datum key) const { return static_cast<int64_t>(key << unused_bits_) >> unused_bits_; }
   std::string_view bytes(Datum key) const {
-    return length_ == -1 ? pg::view_of(key) : std::string_view(DatumGetPointer(key), length_);
+    return length_ == -1 ? view_of(key) : std::string_view(DatumGetPointer(key), length_);
   }
 
  private:
@@ -67,9 +67,9 @@ class ValueOrder {
   int unused_bits_ = 0;
   Oid collation_;
   mutable FmgrInfo function_{};
-  std::optional<pg::Printer> printer_;
+  std::optional<Printer> printer_;
 };
 
 Oid base_type(Oid type);
 
-}  // namespace er::survive
+}  // namespace er::pg

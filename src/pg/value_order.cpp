@@ -1,7 +1,7 @@
-#include "survive/value_order.h"
+#include "pg/value_order.h"
 
+#include "pg/fixed_formats.h"
 #include "pg/guard.h"
-#include "survive/fixed_formats.h"
 
 extern "C" {
 #include <utils/fmgroids.h>
@@ -9,12 +9,12 @@ extern "C" {
 #include <utils/typcache.h>
 }
 
-namespace er::survive {
+namespace er::pg {
 namespace {
 
 ValueOrder::Form form_of_text(Oid collation) {
   if (collation == InvalidOid) return ValueOrder::Form::other;  // the server has the words for this error
-  return pg::call([&] {
+  return call([&] {
 #if PG_VERSION_NUM >= 180000
     if (pg_newlocale_from_collation(collation)->collate_is_c) return ValueOrder::Form::bytes;
 #else
@@ -27,19 +27,19 @@ ValueOrder::Form form_of_text(Oid collation) {
 }  // namespace
 
 Oid base_type(Oid type) {
-  return pg::call([&] { return getBaseType(type); });
+  return call([&] { return getBaseType(type); });
 }
 
-ValueOrder::ValueOrder(const pg::Column& column) : length_(column.length), collation_(column.collation) {
+ValueOrder::ValueOrder(const Column& column) : length_(column.length), collation_(column.collation) {
   const Oid type = base_type(column.type);
-  const Oid function = pg::call([&] { return lookup_type_cache(type, TYPECACHE_CMP_PROC)->cmp_proc; });
+  const Oid function = call([&] { return lookup_type_cache(type, TYPECACHE_CMP_PROC)->cmp_proc; });
   if (function == InvalidOid) {
     printer_.emplace(type);
     form_ = Form::bytes;
     length_ = -1;
     return;
   }
-  pg::call([&] { fmgr_info(function, &function_); });
+  call([&] { fmgr_info(function, &function_); });
   switch (function) {
     case F_BTBOOLCMP:
     case F_BTINT2CMP:
@@ -67,11 +67,11 @@ ValueOrder::ValueOrder(const pg::Column& column) : length_(column.length), colla
 
 Datum ValueOrder::text_of(Datum value) const {
   const FixedFormats formats;
-  return pg::make_text((*printer_)(value));
+  return make_text((*printer_)(value));
 }
 
 int ValueOrder::by_function(Datum a, Datum b) const {
-  return pg::call([&] { return three_way(DatumGetInt32(FunctionCall2Coll(&function_, collation_, a, b)), 0); });
+  return call([&] { return three_way(DatumGetInt32(FunctionCall2Coll(&function_, collation_, a, b)), 0); });
 }
 
-}  // namespace er::survive
+}  // namespace er::pg

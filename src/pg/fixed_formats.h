@@ -4,7 +4,7 @@
 
 #include "pg/server.h"
 
-namespace er::survive {
+namespace er::pg {
 
 // While it lives, values are written and times reckoned as under LocalSettings::pin_formats. That takes microseconds,
 // too long for each group of an aggregate, so this swaps the server's variables and leaves its settings alone.
@@ -19,4 +19,4 @@ class FixedFormats {
   std::tuple<int, int, int, int, pg_tz*> saved_;
 };
 
-}  // namespace er::survive
+}  // namespace er::pg

@@ -1,4 +1,4 @@
-#include "survive/fixed_formats.h"
+#include "pg/fixed_formats.h"
 
 #include "pg/guard.h"
 
@@ -7,7 +7,7 @@ extern "C" {
 #include <utils/float.h>
 }
 
-namespace er::survive {
+namespace er::pg {
 namespace {
 
 auto formats() { return std::tie(DateStyle, IntervalStyle, extra_float_digits, bytea_output, session_timezone); }
@@ -15,10 +15,10 @@ auto formats() { return std::tie(DateStyle, IntervalStyle, extra_float_digits, b
 }  // namespace
 
 FixedFormats::FixedFormats() : saved_(formats()) {
-  static pg_tz* const utc = pg::call([] { return pg_tzset("GMT"); });  // the one zone that needs no file
+  static pg_tz* const utc = call([] { return pg_tzset("GMT"); });  // the one zone that needs no file
   formats() = std::tuple(USE_ISO_DATES, INTSTYLE_POSTGRES, 1, BYTEA_OUTPUT_HEX, utc);
 }
 
 FixedFormats::~FixedFormats() { formats() = saved_; }
 
-}  // namespace er::survive
+}  // namespace er::pg

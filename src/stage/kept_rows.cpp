@@ -1,0 +1,110 @@
+#include "stage/kept_rows.h"
+
+#include <stdexcept>
+
+extern "C" {
+#include <access/heapam.h>
+#include <access/table.h>
+#include <storage/bufmgr.h>
+#include <utils/snapmgr.h>
+}
+
+namespace er::stage {
+namespace {
+
+// Only for places that the executor has shown, so privileges and row security have been seen to, and locks taken.
+class Fetcher {
+ public:
+  Fetcher() = default;
+  Fetcher(const Fetcher&) = delete;
+  Fetcher& operator=(const Fetcher&) = delete;
+  ~Fetcher() {
+    pg::release([this] { close(); });
+  }
+
+  // Valid until the next call.
+  std::string_view fetch(Oid table, ItemPointerData place) {
+    HeapTupleData tuple{};
+    tuple.t_self = place;
+    const bool found = pg::call([&] {
+      if (table != oid_) {
+        close();
+        table_ = table_open(oid_ = table, AccessShareLock);
+      }
+      const Buffer last = buffer_;
+      const bool is_there = heap_fetch(table_, GetActiveSnapshot(), &tuple, &buffer_, false);
+      if (BufferIsValid(last)) ReleaseBuffer(last);
+      return is_there;
+    });
+    if (!found) throw std::logic_error("a row has left the snapshot in which it was read");
+    return {reinterpret_cast<const char*>(tuple.t_data), tuple.t_len};
+  }
+
+ private:
+  void close() {
+    if (BufferIsValid(buffer_)) ReleaseBuffer(std::exchange(buffer_, InvalidBuffer));
+    if (table_ != nullptr) table_close(std::exchange(table_, nullptr), NoLock);
+  }
+
+  Oid oid_ = InvalidOid;
+  Relation table_ = nullptr;
+  Buffer buffer_ = InvalidBuffer;
+};
+
+// A row older than one of its table's columns lacks that column's default, which only the table's own slot supplies.
+bool lies_whole_in_table(TupleTableSlot* slot) {
+  if (!TTS_IS_BUFFERTUPLE(slot)) return false;
+  const auto* stored = reinterpret_cast<BufferHeapTupleTableSlot*>(slot);
+  return BufferIsValid(stored->buffer) &&
+         HeapTupleHeaderGetNatts(stored->base.tuple->t_data) == slot->tts_tupleDescriptor->natts;
+}
+
+std::string_view bytes_of_tuple(const HeapTupleData* tuple) {
+  return {reinterpret_cast<const char*>(tuple->t_data), tuple->t_len};
+}
+
+}  // namespace
+
+TupleSlot::TupleSlot(const pg::Columns& columns) {
+  TupleDesc descriptor = pg::descriptor_of(columns);
+  slot_ = pg::call([&] { return MakeSingleTupleTableSlot(descriptor, &TTSOpsHeapTuple); });
+}
+
+TupleTableSlot* TupleSlot::hold(std::string_view tuple) {
+  tuple_.t_data = reinterpret_cast<HeapTupleHeader>(const_cast<char*>(tuple.data()));
+  tuple_.t_len = tuple.size();
+  return ExecStoreHeapTuple(&tuple_, slot_, false);  // cannot fail for a slot of this kind
+}
+
+TupleTableSlot* KeptRows::add(TupleTableSlot* slot) {
+  if (lies_whole_in_table(slot)) {
+    places_.add({slot->tts_tableOid, slot->tts_tid});
+    return slot;
+  }
+  pg::deform(slot);
+  const std::string_view tuple = bytes_of_tuple(
+      pg::call([&] { return heap_form_tuple(slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull); }));
+  places_.add({InvalidOid, {}});
+  copies_.add({}, tuple);
+  return slot_.hold(tuple);
+}
+
+void KeptRows::revisit(FunctionRef<bool(uint32_t)> is_wanted, FunctionRef<void(TupleTableSlot*)> visit) {
+  Sorter::Reader copies = copies_.read();
+  Fetcher fetcher;
+  pg::Arena memory;
+  uint32_t row = 0;
+  places_.for_each([&](const Place& place) {
+    if (place.table == InvalidOid) copies.next();
+    if (!is_wanted(++row)) return;
+    const pg::AllocateIn scope(memory);
+    visit(slot_.hold(place.table == InvalidOid ? copies.payload() : fetcher.fetch(place.table, place.tid)));
+    memory.reset();
+  });
+}
+
+std::string_view KeptRows::tuple_in(TupleTableSlot* slot) {
+  return bytes_of_tuple(reinterpret_cast<HeapTupleTableSlot*>(slot)->tuple);
+}
+
+}  // namespace er::stage

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/spool.h"
+#include "pg/memory.h"
+#include "pg/row.h"
+
+namespace er::stage {
+
+// A slot for rows that are given as the bytes of a heap tuple.
+class TupleSlot {
+ public:
+  explicit TupleSlot(const pg::Columns& columns);
+
+  // The bytes must be aligned, and stay where they are.
+  TupleTableSlot* hold(std::string_view tuple);
+
+ private:
+  TupleTableSlot* slot_;
+  HeapTupleData tuple_{};
+};
+
+// The rows of a query, for a second look at a few of them under the same snapshot. Of a row that lies in a table
+// only the place is kept, so no query runs twice, and a table is not copied.
+class KeptRows {
+ public:
+  KeptRows(const pg::Columns& columns, Workspace& workspace) : slot_(columns), places_(workspace), copies_(workspace) {}
+
+  // Returns a slot with the same row as a heap tuple, valid as long as the current memory.
+  TupleTableSlot* add(TupleTableSlot* slot);
+  size_t size() const { return places_.size(); }
+
+  // Rows are numbered from 1. What a visit allocates in the server is freed after it.
+  void revisit(FunctionRef<bool(uint32_t row)> is_wanted, FunctionRef<void(TupleTableSlot*)> visit);
+
+  // The bytes of the heap tuple in a slot that this class gave.
+  static std::string_view tuple_in(TupleTableSlot* slot);
+
+ private:
+  struct Place {
+    Oid table;  // invalid for a copied row
+    ItemPointerData tid;
+  };
+
+  TupleSlot slot_;
+  Spool<Place> places_;
+  Sorter copies_;
+};
+
+}  // namespace er::stage
