@@ -62,14 +62,26 @@ void Steps::merge(const std::vector<std::string>& skip_guard, bool rebuild) {
   call_hooks(batch_, "post_merge");
 }
 
-void Steps::merge_again(std::vector<store::RecordNo> records) {
+bool Steps::merge_again(std::vector<store::RecordNo> records) {
   scope_ = std::make_unique<store::Scope>(batch_);
   Merger merger(batch_, *scope_);
   batch_.work.to_match.insert(batch_.work.to_match.end(), records.begin(), records.end());
-  if (!is_merged_under(merger.stamp())) return;
+  if (!is_merged_under(merger.stamp())) return false;
   store::Step& step = batch_.add_step("merge");
   const store::StepTimer timer(step);
   merge_changed(merger, false, false, step);
+  return true;
+}
+
+void Steps::repeat_finished_steps() {
+  survive::DueTimes(batch_).append_due(batch_.as_of, batch_.work.ids_to_publish);
+  const bool was_published = is_published();
+  {
+    scope_ = std::make_unique<store::Scope>(batch_);
+    Merger merger(batch_, *scope_);
+    if (is_merged_under(merger.stamp())) merge_changed(merger, true, false, batch_.add_step("merge"));
+  }
+  if (was_published) publish(true);
 }
 
 void Steps::merge_changed(Merger& merger, bool everything, bool rules_changed, store::Step& step) {

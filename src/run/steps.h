@@ -21,12 +21,12 @@ class Steps {
   void survive(bool rebuild);
 
   // For a steward's call: these do what follows from it, and leave new rules and staged records to the next run.
-  void merge_again(std::vector<store::RecordNo> records);
+  // If those are waiting, so do these records, and the result is false.
+  bool merge_again(std::vector<store::RecordNo> records);
   void publish_waiting();
 
-  // Whether the published tables reflect today's rules and all the records.
-  bool is_merged_under(const std::string& stamp) const;
-  bool is_published() const;
+  // For a dry run: evaluates everything again, in each step that has no work waiting.
+  void repeat_finished_steps();
 
   // Makes the next run match everything again.
   void forget_merge();
@@ -37,6 +37,10 @@ class Steps {
   int64_t raised_requests() const { return raised_requests_; }
 
  private:
+  // Whether the published tables reflect today's rules and all the records.
+  bool is_merged_under(const std::string& stamp) const;
+  bool is_published() const;
+
   void merge_changed(Merger& merger, bool everything, bool rules_changed, store::Step& step);
   void publish(bool everything);
 

@@ -79,6 +79,23 @@ void FingerprintLog::flush() {
   table_->see_own_writes();
 }
 
+void FingerprintLog::forget(std::vector<store::RecordNo> records) {
+  std::ranges::sort(records);
+  pg::Row row = table_->new_row();
+  chunks_.find({source_, dataset_}, [&](const pg::StoredRow& chunk) {
+    const std::string_view bytes = chunk.text(entries);
+    std::string kept;
+    for (size_t at = 0; at + sizeof(Fingerprinted) <= bytes.size(); at += sizeof(Fingerprinted)) {
+      const auto record = static_cast<store::RecordNo>(load<Fingerprinted>(bytes, at).row);
+      if (!std::ranges::binary_search(records, record)) kept += bytes.substr(at, sizeof(Fingerprinted));
+    }
+    if (kept.size() == bytes.size()) return;
+    row.assign(chunk);
+    row.set(entries, pg::make_text(kept));
+    writer().update(chunk.place, row);
+  });
+}
+
 void FingerprintLog::read(FunctionRef<void(const Fingerprinted&)> known, FunctionRef<void(store::RecordNo)> unknown) {
   RowMarks is_settled;
   chunks_.find({source_, dataset_}, [&](const pg::StoredRow& chunk) {

@@ -29,6 +29,9 @@ class FingerprintLog {
   void append_gone(store::RecordNo record);
   void flush();
 
+  // Leaves no trace of the records.
+  void forget(std::vector<store::RecordNo> records);
+
   void read(FunctionRef<void(const Fingerprinted&)> known, FunctionRef<void(store::RecordNo)> unknown);
 
  private:

@@ -1,0 +1,39 @@
+CREATE FUNCTION er.verify(entity text) RETURNS TABLE (problem text, relation text, key text)
+STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'er_read_as_steward';
+COMMENT ON FUNCTION er.verify IS 'a row for each broken invariant of the entity, so none when all is well';
+
+CREATE FUNCTION er_internal.differences_from_rebuild(entity text) RETURNS TABLE (change text, relation text, key text)
+STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'er_differences_from_rebuild';
+
+CREATE FUNCTION er_internal.verify(entity text) RETURNS TABLE (problem text, relation text, key text) STABLE LANGUAGE plpgsql AS $$
+BEGIN
+  -- Work that a step has left for the next is no fault.
+  RETURN QUERY
+  WITH waiting AS MATERIALIZED (SELECT list, unnest(items) AS item FROM er_backlog)
+  SELECT CASE WHEN x.source_key IS NULL THEN 'a record without an ID' ELSE 'an ID for a record that is not active' END,
+         'xref', er.key(source_name, source_key)
+  FROM (SELECT er_no, source_name, source_key, er_state = 'a' AND er_no NOT IN (SELECT record_no FROM er_decision_members WHERE group_no < 0) AS is_active
+        FROM er_records) r
+  FULL JOIN xref x USING (source_name, source_key)
+  WHERE coalesce(r.is_active, false) <> (x.source_key IS NOT NULL)
+    AND NOT EXISTS (SELECT FROM waiting WHERE list = 'to_match' AND item = r.er_no)
+  UNION ALL
+  SELECT 'a record that waits without a request', 'xref', er.key(source_name, source_key)
+  FROM xref JOIN (SELECT er_no, source_name, source_key FROM er_records) r USING (source_name, source_key)
+  WHERE xref.global_id IS NULL AND NOT EXISTS (SELECT FROM er_pending_records WHERE record_no = r.er_no)
+  UNION ALL
+  SELECT CASE WHEN g.global_id IS NULL THEN 'an ID without a golden row' ELSE 'a golden row without a record' END, 'golden', id::text
+  FROM (SELECT DISTINCT global_id FROM xref WHERE global_id IS NOT NULL) x
+  FULL JOIN (SELECT global_id FROM golden) g ON g.global_id = x.global_id, coalesce(x.global_id, g.global_id) id
+  WHERE (x.global_id IS NULL OR g.global_id IS NULL) AND NOT EXISTS (SELECT FROM waiting WHERE list = 'ids_to_publish' AND item = id)
+  UNION ALL
+  SELECT 'an ID that would be issued again', 'er_global_ids', max(global_id)::text FROM xref
+  HAVING max(global_id) > (SELECT CASE WHEN is_called THEN last_value ELSE last_value - 1 END FROM er_global_ids);
+
+  FOR relation IN SELECT er_internal.table_of('golden', dataset) FROM er_datasets LOOP
+    RETURN QUERY EXECUTE format('SELECT DISTINCT ''a child row without a golden row'', %1$L, child.global_id::text FROM %1$I child
+                                 WHERE NOT EXISTS (SELECT FROM golden WHERE golden.global_id = child.global_id)', relation);
+  END LOOP;
+
+  RETURN QUERY SELECT format('a rebuild would %s this row', d.change), d.relation, d.key FROM er_internal.differences_from_rebuild(entity) d;
+END $$;

@@ -1,0 +1,50 @@
+#include "steward/call.h"
+
+#include "identity/requests.h"
+#include "run/batch_shell.h"
+#include "run/steps.h"
+
+namespace er::steward {
+
+int64_t Call::decide(const std::vector<Group>& groups, const std::vector<int32_t>& sides) {
+  std::vector<identity::Decisions::Member> members;
+  for (size_t group = 0; group < groups.size(); ++group) {
+    for (const store::RecordNo record : groups[group]) {
+      members.push_back(
+          {record, static_cast<int32_t>(group), sides.empty() ? std::nullopt : std::optional(sides[group])});
+      to_match.push_back(record);
+    }
+  }
+  identity::Decisions decisions(batch);
+  const int64_t id = decisions.add(kind, arguments.optional_text(arguments.size() - 1), members);
+  decisions.sync();
+  return id;
+}
+
+void Call::carry_out(Regrouping& regrouping, const Regrouping::Order& order) {
+  store::Step& step = batch.add_step(kind);
+  const store::StepTimer timer(step);
+  step.counts = regrouping.carry_out(order);
+}
+
+Datum run_call(FunctionCallInfo info, const char* kind, FunctionRef<void(Call&)> work) {
+  const pg::Arguments arguments(info);
+  run::run_batch(
+      {.entity = arguments.text(0),
+       .kind = kind,
+       .access = run::Access::steward,
+       .comment = arguments.optional_text(arguments.size() - 1)},
+      [&](run::OpenBatch& open) {
+        run::Steps steps(open.batch);
+        Call call{arguments, open.batch, kind, identity::policy_of(open.batch.entity)};
+        work(call);
+        if (!call.to_match.empty() && !steps.merge_again(std::move(call.to_match))) {
+          pg::notice("new rules or staged records are waiting, so the next run will match these records again");
+        }
+        steps.publish_waiting();
+        steps.finish();
+      });
+  return 0;
+}
+
+}  // namespace er::steward

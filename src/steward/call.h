@@ -1,0 +1,30 @@
+// What all of a steward's calls share. Each is a batch: it moves records, may leave a decision, lets the rules have
+// their say around what moved, and publishes.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "identity/policy.h"
+#include "pg/arguments.h"
+#include "steward/regrouping.h"
+
+namespace er::steward {
+
+struct Call {
+  // Leaves a decision that holds each group together. With `sides`, groups on different ones are kept apart.
+  int64_t decide(const std::vector<Group>& groups, const std::vector<int32_t>& sides = {});
+
+  // The last thing to do with a regrouping.
+  void carry_out(Regrouping& regrouping, const Regrouping::Order& order);
+
+  const pg::Arguments& arguments;  // the entity is the first, and the comment the last
+  store::Batch& batch;
+  const char* kind;
+  const identity::Policy policy;
+  Group to_match = {};
+};
+
+Datum run_call(FunctionCallInfo info, const char* kind, FunctionRef<void(Call&)> work);
+
+}  // namespace er::steward

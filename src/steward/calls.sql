@@ -1,0 +1,47 @@
+-- Each of a steward's calls is a batch of its own. `records` is an array of (source, key) rows.
+
+CREATE PROCEDURE er.approve(entity text, request_id bigint, keep_id bigint DEFAULT NULL, comment text DEFAULT NULL)
+LANGUAGE c AS 'MODULE_PATHNAME', 'er_approve';
+COMMENT ON PROCEDURE er.approve IS 'applies a pending request';
+
+CREATE PROCEDURE er.reject(entity text, request_id bigint, comment text DEFAULT NULL)
+LANGUAGE c AS 'MODULE_PATHNAME', 'er_reject';
+COMMENT ON PROCEDURE er.reject IS 'decides for the grouping before a pending request';
+
+CREATE PROCEDURE er.review(entity text, review_id bigint, is_match boolean, comment text DEFAULT NULL)
+LANGUAGE c AS 'MODULE_PATHNAME', 'er_review';
+COMMENT ON PROCEDURE er.review IS 'settles a doubtful link';
+
+CREATE PROCEDURE er.merge(entity text, global_ids bigint[], keep_id bigint DEFAULT NULL, comment text DEFAULT NULL)
+LANGUAGE c AS 'MODULE_PATHNAME', 'er_merge';
+COMMENT ON PROCEDURE er.merge IS 'joins entities';
+
+CREATE PROCEDURE er.split(entity text, global_id bigint, records record[], comment text DEFAULT NULL)
+LANGUAGE c AS 'MODULE_PATHNAME', 'er_split';
+COMMENT ON PROCEDURE er.split IS 'takes records out of an entity, into one of their own';
+
+CREATE PROCEDURE er.create_group(entity text, records record[], comment text DEFAULT NULL)
+LANGUAGE c AS 'MODULE_PATHNAME', 'er_create_group';
+COMMENT ON PROCEDURE er.create_group IS 'forms an entity of these records';
+
+CREATE PROCEDURE er.rearrange(entity text, records record[], global_id bigint, comment text DEFAULT NULL)
+LANGUAGE c AS 'MODULE_PATHNAME', 'er_rearrange';
+COMMENT ON PROCEDURE er.rearrange IS 'moves records to an entity';
+
+CREATE PROCEDURE er.override(entity text, global_id bigint, attribute text, value anycompatible, comment text DEFAULT NULL)
+LANGUAGE c AS 'MODULE_PATHNAME', 'er_override';
+COMMENT ON PROCEDURE er.override IS 'pins a golden value';
+
+CREATE PROCEDURE er.release(entity text, decision_id bigint, comment text DEFAULT NULL)
+LANGUAGE c AS 'MODULE_PATHNAME', 'er_release';
+COMMENT ON PROCEDURE er.release IS 'ends a decision, an override or a direct delete, so that the rules apply again';
+
+-- The record that a golden value goes with: that of its override, if it has one.
+CREATE FUNCTION er_internal.supplier_of(id bigint, attribute_name text) RETURNS integer STABLE LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN coalesce(
+    (SELECT pin.record_no FROM xref JOIN er_records r USING (source_name, source_key) JOIN er_overrides pin ON pin.record_no = r.er_no
+     WHERE xref.global_id = id AND pin.attribute = attribute_name ORDER BY pin.decision_id DESC LIMIT 1),
+    (SELECT value.record_no FROM er_lineage, unnest(records, origins) value (record_no, origin_no) JOIN er_origins USING (origin_no)
+     WHERE global_id = id AND attribute = attribute_name));
+END $$;

@@ -1,0 +1,143 @@
+CREATE PROCEDURE er.erase(entity text, global_id bigint) LANGUAGE c AS 'MODULE_PATHNAME', 'er_erase';
+COMMENT ON PROCEDURE er.erase IS 'removes a person from everything, history included, for good';
+
+CREATE FUNCTION er_internal.erased_key_hash(salt text, source text, key text) RETURNS bytea IMMUTABLE STRICT
+LANGUAGE c AS 'MODULE_PATHNAME', 'er_erased_key_hash';
+
+CREATE PROCEDURE er_internal.check_erasable(id bigint) LANGUAGE plpgsql AS $$
+DECLARE
+  live bigint[] := ARRAY(SELECT er_internal.resolve(current_schema, id));
+BEGIN
+  IF live NOT IN ('{}', ARRAY[id]) THEN
+    RAISE object_not_in_prerequisite_state USING MESSAGE = format('ID %s is retired, and its records live on', id),
+      HINT = format('Erase the ID that the person has now: %s.', array_to_string(live, ' or '));
+  ELSIF live = '{}' AND NOT EXISTS (SELECT FROM er_past_xref WHERE global_id = id) THEN
+    RAISE undefined_object USING MESSAGE = format('entity "%s" has no record of ID %s', current_schema, id),
+      HINT = 'It was never issued, or has been erased already.';
+  END IF;
+END $$;
+
+-- The records outside xref whose last ID was this one, or one that ended up in it. A record that has since gone to
+-- another entity is someone else's.
+CREATE FUNCTION er_internal.records_of_person(id bigint) RETURNS TABLE (source_name text, source_key text)
+STABLE LANGUAGE sql AS $$
+  WITH RECURSIVE outside AS (
+    SELECT DISTINCT ON (1, 2) source_name, source_key, global_id
+    FROM (SELECT source_name, source_key, global_id, er_until FROM er_past_xref WHERE global_id IS NOT NULL
+          UNION ALL  -- for those whose history is pruned
+          SELECT r.source_name, r.source_key, former.global_id, 0 FROM er_former_members former JOIN er_records r ON r.er_no = former.record_no) held
+    WHERE NOT EXISTS (SELECT FROM xref WHERE (xref.source_name, xref.source_key) = (held.source_name, held.source_key))
+    ORDER BY 1, 2, er_until DESC),
+  retired AS (
+    SELECT past.global_id, outside.global_id AS heir
+    FROM er_past_xref past JOIN outside USING (source_name, source_key)
+    WHERE past.global_id <> outside.global_id
+      AND past.er_until = (SELECT max(er_until) FROM er_past_xref last WHERE last.global_id = past.global_id)
+      AND NOT EXISTS (SELECT FROM xref WHERE xref.global_id = past.global_id)
+      AND NOT EXISTS (SELECT FROM er_heirs WHERE er_heirs.global_id = past.global_id)),
+  ids AS (SELECT id UNION SELECT retired.global_id FROM ids JOIN retired ON retired.heir = ids.id)
+  SELECT source_name, source_key FROM outside WHERE global_id IN (SELECT ids.id FROM ids)
+$$;
+
+-- Published rows from the time in which any of the records was a member, of whatever entity. Returns those IDs.
+CREATE FUNCTION er_internal.purge_published(sources text[], keys text[]) RETURNS bigint[] LANGUAGE plpgsql AS $$
+DECLARE
+  memberships jsonb := (SELECT jsonb_agg(past) FROM er_past_xref past
+                        WHERE (source_name, source_key) IN (SELECT * FROM unnest(sources, keys)) AND global_id IS NOT NULL);
+  versions text;
+BEGIN
+  FOR versions IN SELECT history FROM er_tables
+                  WHERE name IN (SELECT er_internal.table_of(stem, dataset)
+                                 FROM unnest(ARRAY['golden', 'er_lineage', 'er_warnings']) stem, unnest(er_internal.all_datasets()) dataset)
+  LOOP
+    EXECUTE format('DELETE FROM %I past USING jsonb_populate_recordset(NULL::er_past_xref, $1) member
+                    WHERE past.global_id = member.global_id AND past.batch_id < member.er_until AND past.er_until > member.batch_id',
+                   versions) USING memberships;
+  END LOOP;
+  DELETE FROM er_past_xref WHERE (source_name, source_key) IN (SELECT * FROM unnest(sources, keys));
+  RETURN ARRAY(SELECT DISTINCT global_id FROM jsonb_to_recordset(memberships) member (global_id bigint));
+END $$;
+
+-- What matching and stewards have stored about the records.
+CREATE PROCEDURE er_internal.purge_identity(records integer[]) LANGUAGE plpgsql AS $$
+DECLARE
+  touched bigint[];
+  emptied bigint[];
+  versioned text;
+BEGIN
+  SELECT array_agg(decision_id), array_agg(decision_id) FILTER (WHERE is_all_theirs) INTO touched, emptied
+  FROM (SELECT decision_id, bool_and(record_no = ANY (records)) AS is_all_theirs
+        FROM (SELECT decision_id, record_no FROM er_decision_members UNION ALL SELECT decision_id, record_no FROM er_past_decision_members
+              UNION ALL SELECT decision_id, record_no FROM er_overrides UNION ALL SELECT decision_id, record_no FROM er_past_overrides) member
+        GROUP BY decision_id HAVING bool_or(record_no = ANY (records))) decision;
+  UPDATE batches SET comment = NULL
+  WHERE batch_id IN (SELECT batch_id FROM er_decisions WHERE decision_id = ANY (touched)
+                     UNION SELECT batch_id FROM er_past_decisions WHERE decision_id = ANY (touched));
+  CALL er_internal.on_all_versions('er_decisions', 'UPDATE %I SET comment = NULL WHERE decision_id = ANY ($1)', touched);
+  CALL er_internal.on_all_versions('er_decisions', 'DELETE FROM %I WHERE decision_id = ANY ($1)', emptied);
+  CALL er_internal.on_all_versions('er_requests', 'DELETE FROM %I WHERE records <@ $1::bigint[]', records);
+
+  FOREACH versioned IN ARRAY ARRAY['er_decision_members', 'er_overrides', 'er_former_members', 'er_pending_records'] LOOP
+    CALL er_internal.on_all_versions(versioned, 'DELETE FROM %I WHERE record_no = ANY ($1)', records);
+  END LOOP;
+  FOREACH versioned IN ARRAY ARRAY['er_pairs', 'er_reviews'] LOOP
+    CALL er_internal.on_all_versions(versioned, 'DELETE FROM %I WHERE record_a = ANY ($1) OR record_b = ANY ($1)', records);
+  END LOOP;
+END $$;
+
+-- The records of one dataset, with their rejects and violations. Returns each version that it removed.
+CREATE FUNCTION er_internal.purge_records(dataset text, sources text[], keys text[]) RETURNS SETOF jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  stored text;
+BEGIN
+  FOR stored IN SELECT unnest(ARRAY[name, history]) FROM er_tables WHERE name IN ('er_rejects', 'er_violations') LOOP
+    EXECUTE format($delete$
+      DELETE FROM %I WHERE dataset = $1 AND (source_name, CASE dataset WHEN '' THEN source_key ELSE jsonb_object(given) ->> 'er_parent' END)
+                                            IN (SELECT * FROM unnest($2, $3)) $delete$, stored) USING dataset, sources, keys;
+  END LOOP;
+  FOR stored IN SELECT unnest(ARRAY[name, history]) FROM er_tables WHERE name = er_internal.table_of('er_records', dataset) LOOP
+    RETURN QUERY EXECUTE format('DELETE FROM %I r WHERE (r.source_name, r.%I) IN (SELECT * FROM unnest($1, $2)) RETURNING to_jsonb(r.*)',
+                                stored, CASE dataset WHEN '' THEN 'source_key' ELSE 'er_parent' END) USING sources, keys;
+  END LOOP;
+END $$;
+
+-- After the ID has left the published tables. Returns the records and child rows that it removed.
+CREATE FUNCTION er_internal.purge_person(id bigint, batch bigint) RETURNS TABLE (source text, dataset_name text, record_no integer)
+LANGUAGE plpgsql AS $$
+DECLARE
+  sources text[];
+  keys text[];
+  ids bigint[];
+  removed jsonb[];
+  problems text;
+BEGIN
+  SELECT array_agg(source_name), array_agg(source_key) INTO sources, keys FROM er_internal.records_of_person(id);
+  INSERT INTO er_erased_keys SELECT er_internal.erased_key_hash(salt, s, k) FROM er_entity, unnest(sources, keys) person (s, k)
+  ON CONFLICT DO NOTHING;
+  ids := er_internal.purge_published(sources, keys);
+  INSERT INTO er_erasures VALUES (batch, ids);
+
+  FOREACH dataset_name IN ARRAY er_internal.all_datasets() LOOP
+    removed := ARRAY(SELECT er_internal.purge_records(dataset_name, sources, keys));
+    RETURN QUERY SELECT DISTINCT version ->> 'source_name', dataset_name, (version ->> 'er_no')::integer FROM unnest(removed) version;
+    IF dataset_name = '' THEN
+      CALL er_internal.purge_identity(er_internal.record_numbers_in(removed));
+    END IF;
+
+    -- The history notes an insert by its key, and an error may quote a value.
+    FOREACH problems IN ARRAY ARRAY['er_rejects', 'er_violations'] LOOP
+      CALL er_internal.on_all_versions(problems, format(
+        'DELETE FROM %%I WHERE batch_id IS NULL AND dataset = %L AND (source_name, source_key) IN
+           (SELECT version ->> ''source_name'', version ->> ''source_key'' FROM unnest($1) version)', dataset_name), removed);
+    END LOOP;
+    UPDATE batches SET error = 'erased' WHERE error IS NOT NULL AND EXISTS (
+      SELECT FROM unnest(removed) version, jsonb_each_text(version) field
+      WHERE (field.key = 'source_key' OR NOT er_internal.is_reserved(field.key)) AND strpos(error, field.value) > 0);
+  END LOOP;
+  UPDATE batches SET comment = NULL
+  WHERE comment IS NOT NULL AND batch_id IN (SELECT batch_id FROM er_change_log WHERE global_ids && ids);
+END $$;
+
+CREATE FUNCTION er_internal.record_numbers_in(versions jsonb[]) RETURNS integer[] IMMUTABLE LANGUAGE sql AS $$
+  SELECT ARRAY(SELECT DISTINCT (version ->> 'er_no')::integer FROM unnest(versions) version)
+$$;

@@ -1,0 +1,72 @@
+// er.erase: the person leaves as in any delete, so that `changes` reports it, and then every version is purged.
+#include <map>
+
+#include "pg/arguments.h"
+#include "run/batch_shell.h"
+#include "run/steps.h"
+#include "stage/fingerprint_cache.h"
+#include "steward/regrouping.h"
+
+namespace er::steward {
+namespace {
+
+Group delete_entity(store::Batch& batch, GlobalId id) {
+  Group members;
+  {
+    Regrouping regrouping(batch);
+    if (store::Xref(batch).first(store::Xref::by_id, {Int64GetDatum(id)}) == nullptr) return members;
+    members = regrouping.take_entity(id);
+    regrouping.carry_out({});
+  }
+
+  store::Records records(batch, batch.entity.main_dataset());
+  pg::Row row = records.new_row();
+  for (const store::RecordNo number : members) {
+    const pg::StoredRow& stored = *records.numbered(number);
+    row.assign(stored);
+    row.set(records.layout().state, CharGetDatum(static_cast<char>(store::RecordState::deleted)));
+    records.update(stored, row);
+  }
+  records.sync();
+  return members;
+}
+
+size_t purge(store::Batch& batch, GlobalId id) {
+  std::map<std::pair<std::string, std::string>, Group> purged;
+  const size_t count =
+      batch.entity.execute("SELECT * FROM er_internal.purge_person($1, $2)", {id, batch.id}, [&](pg::RowView row) {
+        purged[{std::string(row.text(0)), std::string(row.text(1))}].push_back(
+            static_cast<store::RecordNo>(row.integer(2)));
+      });
+  for (const auto& [feed, records] : purged)
+    stage::FingerprintLog(batch.entity, feed.first, feed.second).forget(records);
+  return count;
+}
+
+}  // namespace
+
+ER_FUNCTION(er_erase) {
+  const pg::Arguments arguments(fcinfo);
+  const GlobalId id = arguments.integer(1);
+  std::string summary;
+  run::run_batch({.entity = arguments.text(0), .kind = "erase", .access = run::Access::owner},
+                 [&](run::OpenBatch& open) {
+                   store::Batch& batch = open.batch;
+                   batch.entity.execute("CALL er_internal.check_erasable($1)", {id});
+                   {
+                     run::Steps steps(batch);
+                     // Requests and common keys may have counted on the records, which will not be there for the next
+                     // run to look at.
+                     if (!steps.merge_again(delete_entity(batch, id))) steps.forget_merge();
+                     steps.publish_waiting();
+                     steps.finish();
+                   }
+                   batch.changed_data = true;
+                   summary = concat(batch.entity.name(), ", batch ", batch.id, ": erased ID ", id,
+                                    "; records and child rows: ", purge(batch, id));
+                 });
+  pg::notice(summary);
+  return 0;
+}
+
+}  // namespace er::steward

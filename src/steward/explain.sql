@@ -1,0 +1,38 @@
+CREATE FUNCTION er.explain(entity text, global_id bigint)
+RETURNS TABLE (kind text, source_name text, source_key text, other_source text, other_key text, attribute text, value text,
+               rule text, score float8, detail text)
+STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'er_read_as_steward';
+COMMENT ON FUNCTION er.explain IS 'an entity''s members, the links that hold them together, and the origin of each value';
+
+CREATE FUNCTION er_internal.links_of(entity text, global_id bigint)
+RETURNS TABLE (source_name text, source_key text, other_source text, other_key text, rule text, score float8, detail text,
+               decision_id bigint)
+STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'er_links_of';
+
+CREATE FUNCTION er_internal.explain(entity text, id bigint)
+RETURNS TABLE (kind text, source_name text, source_key text, other_source text, other_key text, attribute text, value text,
+               rule text, score float8, detail text)
+STABLE LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN QUERY
+  SELECT 'member', x.source_name, x.source_key, NULL, NULL, NULL, NULL, NULL, NULL::float8,
+         jsonb_strip_nulls(to_jsonb(r.*) - ARRAY(SELECT column_name FROM er_internal.columns_of('er_records')
+                                                 WHERE er_internal.is_reserved(column_name)))::text
+  FROM xref x JOIN er_records r ON (r.source_name, r.source_key) = (x.source_name, x.source_key)
+  WHERE x.global_id = id ORDER BY 2, 3;
+  IF NOT FOUND THEN
+    RAISE undefined_object USING MESSAGE = format('entity "%s" has no live ID %s', entity, id),
+      HINT = 'If it was merged or split, er.resolve gives the IDs that its records have now.';
+  END IF;
+
+  RETURN QUERY
+  SELECT 'link', link.source_name, link.source_key, link.other_source, link.other_key, NULL, NULL,
+         coalesce(link.rule, format('decision %s (%s)', d.decision_id, d.kind)), link.score, coalesce(link.detail, d.comment)
+  FROM er_internal.links_of(entity, id) WITH ORDINALITY link LEFT JOIN er_decisions d USING (decision_id)
+  ORDER BY link.ordinality;
+
+  RETURN QUERY
+  SELECT 'value', l.source_name, l.source_key, NULL, NULL, l.attribute, (SELECT to_jsonb(g.*) FROM golden g WHERE g.global_id = id) ->> l.attribute,
+         l.rule, NULL::float8, NULL
+  FROM lineage l WHERE l.global_id = id ORDER BY array_position((SELECT er_internal.attributes_of('')), l.attribute);
+END $$;
