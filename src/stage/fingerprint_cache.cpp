@@ -167,13 +167,14 @@ std::vector<store::RecordNo> FingerprintCache::take_absent() {
                        [&](store::RecordNo record) { return !present_.has(record); });
   std::ranges::sort(absent);
   for (const store::RecordNo record : absent) log_.append_gone(record);
+  absent_count_ = absent.size();
   return absent;
 }
 
 // Rewriting when a third of the log is outdated keeps both the reading and the writing in proportion.
 void FingerprintCache::finish() {
   log_.flush();
-  const size_t current = known_.size() + unknown_.size() + added_count_;
+  const size_t current = known_.size() + unknown_.size() + added_count_ - absent_count_;
   if (log_.length() <= current + current / 2) return;
   load();
   log_.restart(log_.stamp());

@@ -80,6 +80,7 @@ class FingerprintCache {
   std::vector<store::RecordNo> unknown_;  // sorted
   size_t record_count_ = 0;
   size_t added_count_ = 0;
+  size_t absent_count_ = 0;
   RowMarks has_entry_;
   RowMarks present_;
 };
