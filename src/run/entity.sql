@@ -15,6 +15,7 @@ BEGIN
     CALL er_internal.create_model_tables();
     CALL er_internal.create_identity_tables();
     CALL er_internal.create_guid_policy();
+    CALL er_internal.create_trust_view();
   END IF;
   CALL er_internal.apply_template(entity, '', template, exclude);
   UPDATE er_entity SET batch_group = create_entity.batch_group;
@@ -113,7 +114,7 @@ CREATE FUNCTION er_internal.own_relations() RETURNS text[] STABLE LANGUAGE sql A
   WHERE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema) AND relkind IN ('r', 'v', 'S')
     AND (relname LIKE 'er\_%'
       OR relname IN ('xref', 'changes', 'batches', 'batch_steps', 'configuration_log', 'rejects', 'violations', 'guid_policy',
-                     'effective_guid_policy', 'requests', 'reviews', 'decisions', 'common_keys', 'match_model')
+                     'effective_guid_policy', 'requests', 'reviews', 'decisions', 'common_keys', 'match_model', 'trust')
       OR relname IN (SELECT er_internal.table_of(stem, dataset)
                      FROM unnest(ARRAY['golden', 'records', 'lineage']) stem, unnest(er_internal.all_datasets()) dataset))
 $$;

@@ -60,6 +60,10 @@ BEGIN
                            format('Name the dataset: entity "%s" itself has one row for each global ID.', entity));
   CALL er_internal.require(group_by IS NULL OR keep IS NOT DISTINCT FROM 'best', 'group_by needs keep => ''best''',
                            'Pass that too, or leave group_by out.');
+  IF dataset <> '' AND btrim(rules) <> '' AND keep IS DISTINCT FROM 'best' THEN
+    RAISE NOTICE 'dataset "%" keeps % rows, so its rules have no say', dataset, coalesce(keep, 'distinct')
+      USING HINT = 'Pass keep => ''best'' to choose values by rules.';
+  END IF;
   CALL er_internal.put_ruleset(ruleset);
   DELETE FROM er_survivorship s WHERE s.ruleset = ruleset AND s.dataset = dataset;
   INSERT INTO er_survivorship VALUES (ruleset, dataset, rules, keep, group_by);

@@ -11,7 +11,6 @@ struct Scope {
   const pg::Columns& columns;
   const std::vector<bool>& targets;
   bool has_trust;
-  bool uses_trust = false;
 
   bool is_target(size_t column) const { return column < targets.size() && targets[column]; }
 

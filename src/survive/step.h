@@ -14,7 +14,7 @@ namespace er::survive {
 
 struct Group {
   std::span<const pg::RowView> records;
-  TrustOf trust;
+  KeepTrusted keep_trusted;
 };
 
 // Positions in the group, ascending.

@@ -146,7 +146,6 @@ struct Survivor::Compiled {
   pg::Columns columns;
   std::vector<Plan> plans;
   std::vector<std::string> rule_texts;
-  bool uses_trust = false;
   std::vector<Choice> choices;
   std::vector<uint32_t> candidates;
 
@@ -195,7 +194,6 @@ Survivor::Survivor(std::string_view rules, const pg::Columns& columns, const std
     const pg::AllocateIn own(compiled_->memory.context);
     Scope scope{.columns = compiled_->columns, .targets = is_target, .has_trust = has_trust};
     compiled_->plans = Planner(scope).plan(parsed);
-    compiled_->uses_trust = scope.uses_trust;
     for (syntax::Rule& rule : parsed) compiled_->rule_texts.push_back(std::move(rule.text));
   } catch (const RuleError& error) {
     throw with_position(error, rules);
@@ -204,12 +202,12 @@ Survivor::Survivor(std::string_view rules, const pg::Columns& columns, const std
 
 Survivor::~Survivor() = default;
 
-std::span<const Choice> Survivor::choose(std::span<const pg::RowView> group, TrustOf trust) {
+std::span<const Choice> Survivor::choose(std::span<const pg::RowView> group, KeepTrusted keep_trusted) {
   Compiled& compiled = *compiled_;
   if (compiled.candidates.size() < group.size()) compiled.candidates.resize(group.size());
   std::ranges::fill(compiled.choices, Choice());
   const pg::FixedFormats formats;
-  const Group given{group, trust};
+  const Group given{group, keep_trusted};
   for (const Plan& plan : compiled.plans) {
     check_interrupts();
     try {
@@ -226,11 +224,10 @@ std::span<const Choice> Survivor::choose(std::span<const pg::RowView> group, Tru
 }
 
 std::span<const Choice> Survivor::choose(std::span<const pg::RowView> group) {
-  return choose(group, [](size_t, size_t) { return 0.0; });
+  return choose(group, [](std::span<uint32_t> records, size_t) { return records.size(); });
 }
 
 size_t Survivor::rule_count() const { return compiled_->rule_texts.size(); }
 const std::string& Survivor::rule_text(size_t rule) const { return compiled_->rule_texts.at(rule); }
-bool Survivor::uses_trust() const { return compiled_->uses_trust; }
 
 }  // namespace er::survive

@@ -20,8 +20,8 @@ struct Choice {
   int32_t rule = none;
 };
 
-// The trust that a record of the group deserves for a column.
-using TrustOf = FunctionRef<double(size_t record, size_t column)>;
+// Of some of the group's records, moves those most trusted for a column to the front, in order, and counts them.
+using KeepTrusted = FunctionRef<size_t(std::span<uint32_t> records, size_t column)>;
 
 class Survivor {
  public:
@@ -33,7 +33,7 @@ class Survivor {
   ~Survivor();
 
   // One choice for each target, valid until the next call. It may allocate in the server's current memory.
-  std::span<const Choice> choose(std::span<const pg::RowView> group, TrustOf trust);
+  std::span<const Choice> choose(std::span<const pg::RowView> group, KeepTrusted keep_trusted);
   std::span<const Choice> choose(std::span<const pg::RowView> group);
 
   // Counts the default rule too, where it applies.
@@ -41,8 +41,6 @@ class Survivor {
 
   // A rule as it was written, without its comments, its outer space and its semicolon.
   const std::string& rule_text(size_t rule) const;
-
-  bool uses_trust() const;
 
  private:
   struct Compiled;

@@ -92,7 +92,21 @@ std::unique_ptr<Step> by_completeness(std::span<const size_t> target, bool paren
   });
 }
 
-std::unique_ptr<Step> by_trust(const Subject& subject, size_t at, Scope& scope) {
+class MostTrusted final : public Step {
+ public:
+  explicit MostTrusted(Subject subject) : subject_(subject) {}
+
+  size_t narrow(const Group& group, Candidates candidates) override {
+    const auto has_value = [&](uint32_t record) { return subject_.is_in(group.records[record]); };
+    if (std::ranges::none_of(candidates, has_value)) return candidates.size();
+    return group.keep_trusted(candidates.first(keep_if(candidates, has_value)), subject_.position());
+  }
+
+ private:
+  Subject subject_;
+};
+
+std::unique_ptr<Step> by_trust(const Subject& subject, size_t at, const Scope& scope) {
   if (!scope.has_trust) {
     throw RuleError(at, sqlstate::feature_not_supported, "most_trusted is only for the hub, whose sources have trust",
                     "Compute er.trust(...) in a column, and use max(that column).");
@@ -101,10 +115,7 @@ std::unique_ptr<Step> by_trust(const Subject& subject, size_t at, Scope& scope) 
     throw RuleError(at, sqlstate::invalid_parameter_value, concat(quoted_name(subject.column().name), " has no trust"),
                     "Name one of the attributes.");
   }
-  scope.uses_trust = true;
-  return ranking(subject, [column = subject.position()](const Group& group, uint32_t record) {
-    return group.trust(record, column);
-  });
+  return std::make_unique<MostTrusted>(subject);
 }
 
 std::unique_ptr<Step> by_comparison(const Subject& subject, Kind kind, const syntax::Step& step, Scope& scope) {

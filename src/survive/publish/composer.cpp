@@ -63,7 +63,7 @@ bool Composer::has_ended(pg::RowView record, std::optional<int64_t>& next_end) c
 std::optional<int64_t> Composer::compose(std::span<const pg::RowView> records, GoldenTable& table) {
   if (!dataset_.is_child()) {
     publish_group(records, table);
-    return trust_.next_change();
+    return trust_.take_next_change();
   }
   std::optional<int64_t> due;
   std::map<std::string, std::vector<pg::RowView>> groups;
@@ -79,7 +79,7 @@ std::optional<int64_t> Composer::compose(std::span<const pg::RowView> records, G
   }
   for (const auto& [key, group] : groups) {
     publish_group(group, table);
-    due = earlier_of(due, trust_.next_change());
+    due = earlier_of(due, trust_.take_next_change());
   }
   return due;
 }
@@ -88,14 +88,21 @@ void Composer::publish_group(std::span<const pg::RowView> group, GoldenTable& ta
   last_row_ = &table.add_row();
   std::span<const Choice> choices;
   if (keep_ == Keep::best) {
-    choices =
-        survivor_.choose(group, [&](size_t record, size_t column) { return trust_.trust(group[record], column); });
+    choices = survivor_.choose(
+        group, [&](std::span<uint32_t> records, size_t column) { return trust_.keep_best(group, records, column); });
   }
   for (size_t i = 0; i < dataset_.attributes.size(); ++i) {
     const Choice choice = keep_ == Keep::best ? choices[i] : Choice{static_cast<int32_t>(group.size() - 1), 0};
     if (choice.record == Choice::none) continue;
     last_row_->values.set(i, group[choice.record][i]);
     last_row_->origins[i] = {group[choice.record], origin_of(i, choice.rule, table)};
+  }
+  // A row says which group it stands for, even if no rule fires.
+  for (const auto& [position, canonical] : group_by_) {
+    if (last_row_->values[position] || !group.back()[position]) continue;
+    last_row_->values.set(position, group.back()[position]);
+    last_row_->origins[position] = {group.back(),
+                                    table.origins().number_of(dataset_.attributes[position].name, "group_by")};
   }
 }
 

@@ -42,8 +42,4 @@ class Composer {
   GoldenRow* last_row_ = nullptr;
 };
 
-inline std::optional<int64_t> earlier_of(std::optional<int64_t> a, std::optional<int64_t> b) {
-  return a && b ? std::min(a, b) : std::max(a, b);
-}
-
 }  // namespace er::survive

@@ -1,9 +1,9 @@
 #include "survive/publish/trust_line.h"
 
 #include <algorithm>
+#include <boost/container/static_vector.hpp>
 #include <cmath>
 #include <numeric>
-#include <vector>
 
 namespace er::survive {
 
@@ -18,7 +18,10 @@ std::optional<int64_t> next_change_of_order(const TrustLine& a, const TrustLine&
   const auto difference = [&](int64_t time) { return a.at(time) - b.at(time); };
   const auto order = [&](int64_t time) { return difference(time) <=> 0.0; };
 
-  std::vector<int64_t> times{now};
+  // Trust only falls, so one that never gets down to the other's present stays ahead.
+  if ((a.decay == 0 ? a.max : a.min) > b.at(now)) return std::nullopt;
+
+  boost::container::static_vector<int64_t, 9> times{now};
   for (const TrustLine* line : {&a, &b}) {
     for (const int64_t time : {line->start, line->start + line->decay}) {
       if (line->decay != 0 && time > now) times.push_back(time);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -20,5 +21,9 @@ struct TrustLine {
 
 // The first time after `now` at which the two compare differently than now.
 std::optional<int64_t> next_change_of_order(const TrustLine& a, const TrustLine& b, int64_t now);
+
+inline std::optional<int64_t> earlier_of(std::optional<int64_t> a, std::optional<int64_t> b) {
+  return a && b ? std::min(a, b) : std::max(a, b);
+}
 
 }  // namespace er::survive

@@ -1,5 +1,9 @@
 #include "survive/publish/trust_table.h"
 
+#include <set>
+
+#include "base/interrupt.h"
+
 extern "C" {
 #include <utils/timestamp.h>
 }
@@ -8,6 +12,7 @@ namespace er::survive {
 
 TrustTable::TrustTable(const store::Entity& entity, const store::Dataset& dataset, int64_t as_of)
     : layout_(dataset), as_of_(as_of) {
+  std::set<std::string> decaying;
   for (const store::ConfigRow& row : entity.config("er_trust", "dataset", dataset.name)) {
     const size_t column = pg::require_column(dataset.attributes, row.text("attribute"), "the entity");
     std::vector<TrustLine>& lines = by_source_[row.text("source_name")];
@@ -16,13 +21,21 @@ TrustTable::TrustTable(const store::Entity& entity, const store::Dataset& datase
                      .min = row.real("min"),
                      .decay = static_cast<int64_t>(row.real("decay_seconds") * USECS_PER_SEC),
                      .curve = curve_named(row.text("curve"))};
-    decays_ = decays_ || lines[column].decay != 0;
+    if (lines[column].decay != 0) decaying.insert(row.text("source_name"));
+  }
+  decays_ = !decaying.empty();
+  for (const store::ConfigRow& feed : entity.config("er_feeds", "dataset", dataset.name)) {
+    if (feed.has("updated_column") || !decaying.contains(feed.text("source_name"))) continue;
+    throw Error(
+        sqlstate::object_not_in_prerequisite_state,
+        concat("the trust of source ", quoted_name(feed.text("source_name")), " decays, but its records have no age"),
+        "Give er.add_source an updated_column, or set the trust without a decay.");
   }
 }
 
-double TrustTable::trust(pg::RowView record, size_t column) {
+TrustLine TrustTable::line_of(pg::RowView record, size_t column) const {
   const auto lines = by_source_.find(layout_.source_of(record));
-  TrustLine line = lines == by_source_.end() || column >= layout_.attribute_count ? TrustLine() : lines->second[column];
+  TrustLine line = lines == by_source_.end() ? TrustLine() : lines->second[column];
   line.start = record[layout_.updated] ? record.integer(layout_.updated) : DT_NOBEGIN;
   // A value of unknown age counts as old.
   if (line.decay != 0 && TIMESTAMP_NOT_FINITE(line.start)) line = {.max = line.start < 0 ? line.min : line.max};
@@ -30,22 +43,30 @@ double TrustTable::trust(pg::RowView record, size_t column) {
     line.max *= record.real(layout_.confidence);
     line.min *= record.real(layout_.confidence);
   }
-  const double trust = line.at(as_of_);
-  if (decays_) asked_.push_back({column, trust, line});
-  return trust;
+  return line;
 }
 
-// A ranking cannot change before two neighbours in it do.
-std::optional<int64_t> TrustTable::next_change() {
-  std::ranges::sort(asked_, {}, [](const Asked& asked) { return std::pair(asked.column, asked.trust); });
-  std::optional<int64_t> first;
-  for (size_t i = 1; i < asked_.size(); ++i) {
-    if (asked_[i - 1].column != asked_[i].column) continue;
-    const std::optional<int64_t> change = next_change_of_order(asked_[i - 1].line, asked_[i].line, as_of_);
-    if (change && (!first || change < first)) first = change;
+size_t TrustTable::keep_best(std::span<const pg::RowView> group, std::span<uint32_t> candidates, size_t column) {
+  lines_.clear();
+  size_t kept = 0;
+  size_t best = 0;
+  double highest = 0;
+  for (const uint32_t record : candidates) {
+    check_interrupts();
+    const double trust = lines_.emplace_back(line_of(group[record], column)).at(as_of_);
+    if (kept == 0 || trust > highest) {
+      kept = 0;
+      best = lines_.size() - 1;
+      highest = trust;
+    }
+    if (trust == highest) candidates[kept++] = record;
   }
-  asked_.clear();
-  return first;
+  // How the losers rank among themselves does not matter.
+  for (size_t i = 0; decays_ && i < lines_.size(); ++i) {
+    check_interrupts();
+    if (i != best) next_change_ = earlier_of(next_change_, next_change_of_order(lines_[best], lines_[i], as_of_));
+  }
+  return kept;
 }
 
 }  // namespace er::survive

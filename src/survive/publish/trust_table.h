@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "store/records.h"
@@ -14,23 +15,21 @@ class TrustTable {
  public:
   TrustTable(const store::Entity& entity, const store::Dataset& dataset, int64_t as_of);
 
-  double trust(pg::RowView record, size_t column);
+  // Moves the candidates that are most trusted for a column to the front, in order, and counts them.
+  size_t keep_best(std::span<const pg::RowView> group, std::span<uint32_t> candidates, size_t column);
 
-  // The first time at which the trusts that were asked for since the last call would rank differently.
-  std::optional<int64_t> next_change();
+  // The first time at which one of the calls since the last of this would keep other records.
+  std::optional<int64_t> take_next_change() { return std::exchange(next_change_, std::nullopt); }
 
  private:
-  struct Asked {
-    size_t column;
-    double trust;
-    TrustLine line;
-  };
+  TrustLine line_of(pg::RowView record, size_t column) const;
 
   store::RecordLayout layout_;
   int64_t as_of_;
   std::map<std::string, std::vector<TrustLine>, std::less<>> by_source_;
   bool decays_ = false;
-  std::vector<Asked> asked_;
+  std::vector<TrustLine> lines_;  // of the candidates
+  std::optional<int64_t> next_change_;
 };
 
 }  // namespace er::survive
