@@ -25,7 +25,7 @@ REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8
 ISOLATION_OPTS = $(REGRESS_OPTS) --inputdir=build/isolation
 
 ER_CXXFLAGS = -std=c++20 -O2 -g -Wall -Wextra -fno-strict-aliasing -fwrapv -pthread -Isrc $(EXTRA_CXXFLAGS)
-ER_LIBS = -licuuc -pthread
+ER_LIBS = -licui18n -licuuc -pthread
 SHLIB_LINK = -lstdc++ -lm $(ER_LIBS) $(EXTRA_CXXFLAGS)
 override with_llvm = no
 

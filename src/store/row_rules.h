@@ -34,6 +34,15 @@ struct CheckedRow {
   double confidence = 1;  // the share of its trust that warnings have left it
 };
 
+// What a batch holds of one record. The rows are laid out as the records are.
+struct Versions {
+  pg::RowView identity;             // has the source and the key
+  CheckedRow* incoming = nullptr;   // from the source, or a reject that is tried again
+  CheckedRow* rechecked = nullptr;  // the stored version, if it went through today's rules
+  const pg::RowView* stored = nullptr;
+  bool deletes = false;  // then neither of the two is given
+};
+
 class RowRules {
  public:
   virtual ~RowRules() = default;

@@ -1,0 +1,74 @@
+// Error consolidation: all rows start accepted, and rejection spreads from root causes.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "base/function_ref.h"
+
+namespace er::quality {
+
+// A record has up to two versions, and is lost when it has none left that stands. A version falls by a fault of its
+// own, or with a record that it depends on.
+class RejectionGraph {
+ public:
+  using Record = uint32_t;
+  using Label = uint32_t;  // the caller's, for a root cause or a dependency
+  static constexpr Label none = std::numeric_limits<Label>::max();
+
+  enum Version : uint8_t { incoming, stored };
+
+  struct Fall {
+    explicit operator bool() const { return root != none; }
+
+    Label root = none;
+    Label dependency = none;  // none for a fault of its own
+  };
+
+  Record add_record();
+  size_t size() const { return records_.size(); }
+
+  void add_version(Record record, Version version) { records_[record].has[version] = true; }
+  bool has(Record record, Version version) const { return records_[record].has[version]; }
+
+  // Gives the record a version that is a root cause.
+  void add_fault(Record record, Version version, Label root);
+
+  // If `target` has no version at all, the dependency is itself the root cause.
+  void add_dependency(Record record, Version version, Record target, Label label);
+
+  // Chooses between two falls that are equally near to their roots.
+  using ComesFirst = FunctionRef<bool(const Fall&, const Fall&)>;
+
+  // In linear time. More may be added afterwards, and then it starts afresh.
+  void spread(ComesFirst comes_first);
+
+  const Fall& fall(Record record, Version version) const { return records_[record].falls[version]; }
+  bool is_lost(Record record) const;
+
+  // The fall that `rejects` shows: the incoming version's, if there is one.
+  const Fall& shown_fall(Record record) const { return fall(record, has(record, incoming) ? incoming : stored); }
+
+ private:
+  struct Node {
+    Fall falls[2];
+    uint32_t first_edge = none;  // of those that depend on it
+    bool has[2] = {};
+    bool is_settled[2] = {};
+  };
+  struct Edge {
+    uint32_t record : 31;
+    uint32_t version : 1;
+    Label label;
+    uint32_t next;
+  };
+  using Falling = std::vector<std::pair<Record, Version>>;
+
+  void topple_dependents(Record record, ComesFirst comes_first, Falling& falling);
+
+  std::vector<Node> records_;
+  std::vector<Edge> edges_;
+};
+
+}  // namespace er::quality
