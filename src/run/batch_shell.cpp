@@ -59,6 +59,19 @@ void run_batch(const BatchCall& call, FunctionRef<void(OpenBatch&)> work) {
   std::rethrow_exception(failure);
 }
 
+void log_failure(const std::string& entity, const std::string& kind, int64_t started_at, const std::string& message) {
+  try {
+    {
+      Session session(entity, Access::runner, {.limit = std::chrono::microseconds(0)});
+      const BatchLog log(session.entity());
+      log.write_failure({.kind = kind, .as_of = log.head().as_of, .started_at = started_at}, message);
+    }
+    commit();
+  } catch (const std::exception&) {
+    // The caller raises the error that matters.
+  }
+}
+
 void read_as_batch(const std::string& entity, Access access, FunctionRef<void(store::Batch&)> work) {
   Session session(entity, access, Patience::none_needed());
   const BatchLog log(session.entity());

@@ -32,6 +32,9 @@ struct BatchCall {
 // Runs one batch as the entity's owner, and logs it and its changes.
 void run_batch(const BatchCall& call, FunctionRef<void(OpenBatch&)> work);
 
+// Commits a `failed` row for work that was rolled back, unless the entity is busy or anything else stands in the way.
+void log_failure(const std::string& entity, const std::string& kind, int64_t started_at, const std::string& message);
+
 // Runs steps that write nothing, under the caller's snapshot, without the lock.
 void read_as_batch(const std::string& entity, Access access, FunctionRef<void(store::Batch&)> work);
 

@@ -73,7 +73,9 @@ CREATE PROCEDURE er.drop_rule(entity text, rule text, ruleset text DEFAULT 'defa
 COMMENT ON PROCEDURE er.drop_rule IS 'drops a rule of any kind';
 
 CREATE PROCEDURE er_internal.drop_rule(entity text, rule text, ruleset text) LANGUAGE sql AS $$
-  SELECT er_internal.known('rule', $2, ARRAY(SELECT r.rule FROM er_match_rules r WHERE r.ruleset = $3 ORDER BY 1))
+  SELECT er_internal.known('rule', $2, ARRAY(SELECT r.rule FROM er_match_rules r WHERE r.ruleset = $3 ORDER BY 1) ||
+                                       er_internal.quality_rule_names())
   FROM er_internal.known_ruleset($3);
+  CALL er_internal.drop_quality_rule($2);
   DELETE FROM er_match_rules r WHERE r.rule = $2 AND r.ruleset = $3;
 $$;

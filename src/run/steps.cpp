@@ -4,15 +4,17 @@
 #include "match/stored_pairs.h"
 #include "run/hooks.h"
 #include "run/merger.h"
+#include "run/publishing.h"
 #include "survive/publish/publisher.h"
 
 namespace er::run {
 namespace {
 
 constexpr const char* merge_subject = "merge";
-constexpr const char* survive_subject = "survive";
 
-std::string survive_stamp(const store::Entity& entity) { return survive::Publisher::stamp(entity).text(); }
+std::string survive_stamp(const store::Entity& entity) {
+  return Publishing::stamp(entity, quality::Rules::configured(entity));
+}
 
 void drop_pairs_of_other_rules(store::Batch& batch, const match::LinkRules& rules) {
   match::StoredPairs pairs(batch);
@@ -34,7 +36,7 @@ bool Steps::is_merged_under(const std::string& stamp) const {
 
 bool Steps::is_published() const {
   const store::Work& work = batch_.work;
-  return applied_.stamp_of(survive_subject) == survive_stamp(batch_.entity) && work.to_match.empty() &&
+  return applied_.stamp_of(Publishing::subject) == survive_stamp(batch_.entity) && work.to_match.empty() &&
          work.to_publish.empty() && work.ids_to_publish.empty();
 }
 
@@ -75,13 +77,15 @@ bool Steps::merge_again(std::vector<store::RecordNo> records) {
 
 void Steps::repeat_finished_steps() {
   survive::DueTimes(batch_).append_due(batch_.as_of, batch_.work.ids_to_publish);
+  Publishing publishing(batch_, quality::Rules::configured(batch_.entity));
+  publishing.follow_references(applied_, false);
   const bool was_published = is_published();
   {
     scope_ = std::make_unique<store::Scope>(batch_);
     Merger merger(batch_, *scope_);
     if (is_merged_under(merger.stamp())) merge_changed(merger, true, false, batch_.add_step("merge"));
   }
-  if (was_published) publish(true);
+  if (was_published) publishing.publish(std::move(scope_), true);
 }
 
 void Steps::merge_changed(Merger& merger, bool everything, bool rules_changed, store::Step& step) {
@@ -103,44 +107,23 @@ void Steps::merge_changed(Merger& merger, bool everything, bool rules_changed, s
 void Steps::survive(bool rebuild) {
   const std::string stamp = survive_stamp(batch_.entity);
   survive::DueTimes(batch_).append_due(batch_.as_of, batch_.work.ids_to_publish);
-  publish(rebuild || applied_.stamp_of(survive_subject) != stamp);
-  applied_.set(survive_subject, stamp);
+  const quality::Rules rules = quality::Rules::configured(batch_.entity);
+  {
+    Publishing publishing(batch_, rules);
+    const bool everything = rebuild || applied_.stamp_of(Publishing::subject) != stamp;
+    publishing.follow_references(applied_, everything);
+    publishing.publish(std::move(scope_), everything);
+  }
+  rules.put_into_effect(batch_, quality::Phase::golden);
+  applied_.set(Publishing::subject, stamp);
   if (!batch_.dry_run) call_hooks(batch_, "post_survive");
 }
 
 void Steps::publish_waiting() {
-  const bool is_current = applied_.stamp_of(survive_subject) == survive_stamp(batch_.entity);
-  publish(false);
+  const bool is_current = applied_.stamp_of(Publishing::subject) == survive_stamp(batch_.entity);
+  Publishing(batch_, quality::Rules::configured(batch_.entity)).publish(std::move(scope_), false);
   // Rows now reflect two sets of rules, so even going back to the old set must publish all again.
-  if (!is_current) applied_.set(survive_subject, {});
-}
-
-void Steps::publish(bool everything) {
-  store::Step& step = batch_.add_step("survive");
-  const store::StepTimer timer(step);
-  std::vector<GlobalId> ids = std::exchange(batch_.work.ids_to_publish, {});
-  std::vector<store::RecordNo> records = std::exchange(batch_.work.to_publish, {});
-  std::unique_ptr<store::Scope> scope = std::move(scope_);
-  if (!everything && ids.empty() && records.empty()) {
-    step.skipped = "no entity changed";
-    return;
-  }
-  store::sort_and_drop_repeats(ids);
-  store::sort_and_drop_repeats(records);
-
-  if (!scope) scope = std::make_unique<store::Scope>(batch_);
-  if (!scope->is_everything() && (everything || !scope->gather_entities(ids, records))) {
-    scope = nullptr;
-    scope = std::make_unique<store::Scope>(batch_);
-    scope->seal_with_everything([](Node, pg::RowView) {});
-  }
-  for (const store::RecordNo record : records) {
-    if (const GlobalId id = scope->id_of(record); id > no_id) ids.push_back(id);
-  }
-  store::sort_and_drop_repeats(ids);
-
-  survive::Publisher publisher(batch_, [](const store::Dataset&) { return survive::Finishing(); });
-  step.counts = publisher.publish(*scope, ids, everything);
+  if (!is_current) applied_.set(Publishing::subject, {});
 }
 
 void Steps::forget_merge() { applied_.set(merge_subject, {}); }

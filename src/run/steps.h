@@ -42,7 +42,6 @@ class Steps {
   bool is_published() const;
 
   void merge_changed(Merger& merger, bool everything, bool rules_changed, store::Step& step);
-  void publish(bool everything);
 
   store::Batch& batch_;
   store::Applied applied_;

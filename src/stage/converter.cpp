@@ -100,14 +100,14 @@ void Converter::encode_reject(Datum given, std::string& payload) {
   encode_kept(Origin::reject, payload);
 }
 
-void Converter::encode_record(pg::RowView record, std::string& payload) {
+void Converter::encode_record(pg::RowView record, Origin origin, std::string& payload) {
   kept_row_.clear();
   for (size_t field = 0; field < layout_.attribute_count; ++field) kept_row_.set(field, record[field]);
   kept_row_.set(fields_.parent, record[layout_.parent]);
   kept_row_.set(fields_.sequence, record[layout_.sequence]);
   kept_row_.set(fields_.updated, record[layout_.updated]);
   if (const pg::Value raw = record[layout_.raw]) set_texts(*raw);
-  encode_kept(Origin::record, payload);
+  encode_kept(origin, payload);
 }
 
 void Converter::decode(std::string_view key, std::string_view payload, Arrival& arrival) {

@@ -21,7 +21,7 @@ class Converter {
 
   void encode_source_row(pg::RowView row, const Hash128& fingerprint, std::string& payload) const;
   void encode_reject(Datum given, std::string& payload);
-  void encode_record(pg::RowView record, std::string& payload);
+  void encode_record(pg::RowView record, Origin origin, std::string& payload);
 
   // All that follows allocates in the current memory, which the arrivals then point into.
   void decode(std::string_view key, std::string_view payload, Arrival& arrival);

@@ -158,7 +158,7 @@ void FingerprintCache::distrust(store::RecordNo record) {
   if (!std::ranges::binary_search(unknown_, record)) log_.append_unknown(record);
 }
 
-std::vector<store::RecordNo> FingerprintCache::take_absent() {
+std::vector<store::RecordNo> FingerprintCache::absent() const {
   std::vector<store::RecordNo> absent;
   known_.for_each([&](const Fingerprinted& entry) {
     if (!present_.has(entry.row)) absent.push_back(static_cast<store::RecordNo>(entry.row));
@@ -166,9 +166,14 @@ std::vector<store::RecordNo> FingerprintCache::take_absent() {
   std::ranges::copy_if(unknown_, std::back_inserter(absent),
                        [&](store::RecordNo record) { return !present_.has(record); });
   std::ranges::sort(absent);
-  for (const store::RecordNo record : absent) log_.append_gone(record);
-  absent_count_ = absent.size();
   return absent;
+}
+
+std::vector<store::RecordNo> FingerprintCache::take_absent() {
+  std::vector<store::RecordNo> gone = absent();
+  for (const store::RecordNo record : gone) log_.append_gone(record);
+  absent_count_ = gone.size();
+  return gone;
 }
 
 // Rewriting when a third of the log is outdated keeps both the reading and the writing in proportion.

@@ -67,7 +67,10 @@ class FingerprintCache {
   void remember(store::RecordNo record, const Hash128& fingerprint, Tag tag);
   void distrust(store::RecordNo record);
 
-  // The records that were not marked present, in order. They leave the cache.
+  // The records that were not marked present, in order.
+  std::vector<store::RecordNo> absent() const;
+
+  // The same, and they leave the cache.
   std::vector<store::RecordNo> take_absent();
 
   void finish();

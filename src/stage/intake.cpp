@@ -8,7 +8,19 @@ Intake::Intake(store::Batch& batch, const Feed& feed, const FeedQuery* query, st
   clear();
 }
 
-void Intake::clear() { rows_ = std::make_unique<Sorter>(batch_.workspace); }
+void Intake::clear() {
+  rows_ = std::make_unique<Sorter>(batch_.workspace);
+  was_read_ = false;
+}
+
+void Intake::add(std::string_view key) {
+  if (was_read_) {  // a sorter takes no more rows after that
+    const std::unique_ptr<Sorter> earlier = std::move(rows_);
+    clear();
+    for (Sorter::Reader reader = earlier->read(); reader.next();) rows_->add(reader.key(), reader.payload());
+  }
+  rows_->add(key, payload_);
+}
 
 std::string_view Intake::key_of(pg::RowView source_row) {
   const std::string_view key = key_text_->unless_missing(source_row).value_or("");
@@ -17,17 +29,17 @@ std::string_view Intake::key_of(pg::RowView source_row) {
 
 void Intake::add_source_row(std::string_view key, pg::RowView row, const Hash128& fingerprint) {
   converter_.encode_source_row(row, fingerprint, payload_);
-  rows_->add(key, payload_);
+  add(key);
 }
 
 void Intake::add_reject(std::string_view key, Datum given) {
   converter_.encode_reject(given, payload_);
-  rows_->add(key, payload_);
+  add(key);
 }
 
-void Intake::add_record(pg::RowView record) {
-  converter_.encode_record(record, payload_);
-  rows_->add(layout_.key_of(record), payload_);
+void Intake::add_record(pg::RowView record, Origin origin) {
+  converter_.encode_record(record, origin, payload_);
+  add(layout_.key_of(record));
 }
 
 void Intake::for_each_key(FunctionRef<void(Group)> visit) {
@@ -35,6 +47,7 @@ void Intake::for_each_key(FunctionRef<void(Group)> visit) {
   std::deque<Arrival> pool;
   std::vector<Arrival*> block;
   pg::Arena memory;
+  was_read_ = true;
   Sorter::Reader reader = rows_->read();
   for (bool more = reader.next(); more; memory.reset()) {
     const pg::AllocateIn scope(memory);

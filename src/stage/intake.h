@@ -27,7 +27,7 @@ class Intake {
 
   void add_source_row(std::string_view key, pg::RowView row, const Hash128& fingerprint);
   void add_reject(std::string_view key, Datum given);
-  void add_record(pg::RowView record);
+  void add_record(pg::RowView record, Origin origin);
   void clear();
 
   // In key order. The rows without a key come as one group, rejected. What a visit allocates in the server lasts
@@ -35,11 +35,14 @@ class Intake {
   void for_each_key(FunctionRef<void(Group)> visit);
 
  private:
+  void add(std::string_view key);
+
   store::Batch& batch_;
   Converter converter_;
   store::RecordLayout layout_;
   std::optional<pg::KeyText> key_text_;
   std::unique_ptr<Sorter> rows_;
+  bool was_read_ = false;
   std::string payload_;
 };
 

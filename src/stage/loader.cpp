@@ -30,6 +30,8 @@ Loader::Loader(store::Batch& batch, store::Records& records, const Feed& feed, L
       options_(std::move(options)),
       step_(step),
       infers_deletes_(options_.query != nullptr && feed.is_full && feed.config.text("delete_mode") != "ignore"),
+      retries_(!infers_deletes_ && options_.validates &&
+               (options_.query != nullptr || options_.rules_changed || options_.retries)),
       intake_(batch, feed, options_.query, options_.rules),
       erased_(batch.entity),
       choice_(*feed.dataset, !feed.is_full) {}
@@ -37,7 +39,7 @@ Loader::Loader(store::Batch& batch, store::Records& records, const Feed& feed, L
 void Loader::read() {
   const store::StepTimer timer(step_);
   batch_.progress.begin(concat("read ", feed_.source));
-  if (options_.query != nullptr && feed_.is_full) {
+  if (options_.query != nullptr && feed_.is_full && !options_.only_shows) {
     cache_.emplace(batch_.entity, records_, feed_.source, feed_.dataset->name,
                    cache_stamp(batch_.entity, feed_, *options_.query, options_.stamp), !options_.rules_changed);
   }
@@ -70,12 +72,12 @@ void Loader::read_source() {
   step_.counts.read = counts_.rows;
 }
 
-void Loader::read_contested_keys() {
+void Loader::read_contested_keys(bool only_unchanged) {
   const FeedQuery& query = *options_.query;
   RowFingerprint fingerprint_of(query.columns);
-  intake_.clear();
   batch_.read_source(query.sql, [&](TupleTableSlot* slot) {
     const Hash128 fingerprint = fingerprint_of(slot);
+    if (only_unchanged && cache_->find(fingerprint) == nullptr) return;
     const pg::RowView row = pg::deform(slot);
     const std::string_view key = intake_.key_of(row);
     if (contested_.contains(key)) intake_.add_source_row(key, row, fingerprint);
@@ -83,31 +85,51 @@ void Loader::read_contested_keys() {
   is_second_scan_ = true;
 }
 
+void Loader::add_reject(const pg::StoredRow& reject) {
+  if (!reject[Problems::source_key] || !reject[Problems::given]) return;
+  // A row is listed once for each of its findings.
+  const std::string row = concat(reject.text(Problems::source_key), reject.text(Problems::given));
+  if (std::exchange(last_reject_, row) == row) return;
+  intake_.add_reject(reject.text(Problems::source_key), reject.values[Problems::given]);
+}
+
 void Loader::read_stored() {
   const std::string& dataset = feed_.dataset->name;
+  const Datum source = pg::make_text(feed_.source);
+  const auto recheck_record = [&](const pg::StoredRow& record) { recheck(record); };
+  if (batch_.table("er_rejects").filled_in != 0)
+    rejects_.emplace(batch_, Problems::Kind::rejects, feed_.source, dataset);
+  if (options_.rules_changed || options_.rebuild) records_.find(store::Records::by_key, {source}, recheck_record);
+  if (!options_.validates) return;
+
   // Where absence means something, a rejected row that still matters is in the load.
-  if (!infers_deletes_ && options_.validates && (options_.query != nullptr || options_.rules_changed)) {
-    std::string last;
-    Problems(batch_, Problems::Kind::rejects, feed_.source, dataset).for_each([&](const pg::StoredRow& reject) {
-      if (!reject[Problems::source_key] || !reject[Problems::given]) return;
-      const std::string row = concat(reject.text(Problems::source_key), reject.text(Problems::given));
-      if (std::exchange(last, row) != row)
-        intake_.add_reject(reject.text(Problems::source_key), reject.values[Problems::given]);
+  if (rejects_ && has_all_rejects()) {
+    rejects_->for_each([&](const pg::StoredRow& reject) {
+      if (retries_) add_reject(reject);
+      if (options_.rules_changed || !reject[Problems::source_key]) return;
+      const pg::StoredRow* record = records_.keyed(source, reject.values[Problems::source_key]);
+      if (record != nullptr && (options_.retries || !layout_.is_active(*record))) recheck(*record);
     });
   }
-  const Datum source = pg::make_text(feed_.source);
-  const auto add_record = [&](const pg::StoredRow& record) {
-    if (layout_.state_of(record) != RecordState::deleted) intake_.add_record(record);
-  };
-  if (options_.rules_changed || options_.rebuild) {
-    records_.find(store::Records::by_key, {source}, add_record);
-  } else if (options_.validates) {
-    Problems(batch_, Problems::Kind::violations, feed_.source, dataset)
-        .for_each_that_may_mend([&](const pg::StoredRow& row) {
-          records_.find(store::Records::by_key, {source, row[Problems::source_key]}, add_record);
-        });
+  Problems(batch_, Problems::Kind::violations, feed_.source, dataset)
+      .for_each_that_may_mend([&](const pg::StoredRow& row) {
+        records_.find(store::Records::by_key, {source, row[Problems::source_key]}, recheck_record);
+      });
+}
+
+void Loader::recheck(pg::RowView record) {
+  const RecordState state = layout_.state_of(record);
+  if (state == RecordState::deleted || (state == RecordState::withheld && !options_.validates)) return;
+  if (rechecked_.has(layout_.number_of(record))) return;
+  rechecked_.add(layout_.number_of(record));
+  intake_.add_record(record, Origin::record);
+  // If the record fails now, it must not take the place of a newer row that waits in the rejects.
+  if (rejects_ && !has_all_rejects() && options_.validates) {
+    rejects_->for_each_under(record.values[layout_.key], [&](const pg::StoredRow& reject) { add_reject(reject); });
   }
 }
+
+void Loader::offer_again(pg::RowView record) { intake_.add_record(record, Origin::reject); }
 
 bool Loader::is_erased(const Arrival& arrival) {
   return erased_.has(feed_.source,
@@ -121,35 +143,79 @@ const pg::StoredRow* Loader::choose(Intake::Group group) {
   std::erase_if(choice_.rows, [&](const Arrival* row) { return is_erased(*row); });
   // A record that the load no longer has is about to be deleted.
   if (infers_deletes_ && !choice_.is_in_source && stored != nullptr &&
-      !cache_->is_present(layout_.number_of(*stored))) {
+      !(cache_ && cache_->is_present(layout_.number_of(*stored)))) {
     choice_.record = nullptr;
   }
   return stored;
 }
 
-void Loader::preview(FunctionRef<void(const store::CheckedRow&, const pg::StoredRow*)> visit) {
+bool Loader::is_contested(const pg::StoredRow* stored) const {
+  return cache_ && choice_.is_in_source && stored != nullptr && !is_second_scan_ &&
+         cache_->is_present(layout_.number_of(*stored));
+}
+
+store::Versions Loader::versions_of(Intake::Group group, const pg::StoredRow* stored) const {
+  Arrival* row = choice_.rows.empty() ? nullptr : choice_.rows.front();
+  if (row != nullptr && row->is_delete && !row->is_rejected())
+    return {.identity = row->values, .stored = stored, .deletes = true};
+  return {.identity = group.front()->values, .incoming = row, .rechecked = choice_.record, .stored = stored};
+}
+
+void Loader::preview(VersionsVisitor visit) {
   const store::StepTimer timer(step_);
   batch_.progress.begin(concat("consolidate ", feed_.source));
-  intake_.for_each_key([&](Intake::Group group) {
-    if (group.front()->key.empty()) return;
+  RowMarks in_source;
+  const auto preview_key = [&](Intake::Group group) {
+    if (group.front()->key.empty() || (is_second_scan_ && !contested_.contains(group.front()->key))) return;
     const pg::StoredRow* stored = choose(group);
-    const Arrival* row = choice_.rows.empty() ? choice_.record : choice_.rows.front();
-    const bool has_good_version = stored != nullptr && layout_.state_of(*stored) != RecordState::withheld &&
-                                  (choice_.record == nullptr || !choice_.record->is_rejected());
-    if (row != nullptr && !row->is_delete) visit(*row, has_good_version ? stored : nullptr);
+    if (stored != nullptr && choice_.is_in_source) in_source.add(layout_.number_of(*stored));
+    if (is_contested(stored)) {
+      contested_.emplace(group.front()->key);
+    } else if (!choice_.rows.empty() || choice_.record != nullptr) {
+      visit(versions_of(group, stored));
+    }
+  };
+  intake_.for_each_key(preview_key);
+  if (!contested_.empty()) {
+    read_contested_keys(true);
+    intake_.for_each_key(preview_key);
+    contested_.clear();
+  }
+  if (infers_deletes_) preview_absent(in_source, visit);
+}
+
+void Loader::preview_absent(const RowMarks& in_source, VersionsVisitor visit) {
+  const auto preview_record = [&](const pg::StoredRow& record) {
+    if (!in_source.has(layout_.number_of(record))) visit({.identity = record, .stored = &record, .deletes = true});
+  };
+  if (!cache_) return records_.find(store::Records::by_key, {pg::make_text(feed_.source)}, preview_record);
+  for (const store::RecordNo number : cache_->absent()) {
+    if (!in_source.has(number)) records_.find(store::Records::by_number, {Int32GetDatum(number)}, preview_record);
+  }
+}
+
+void Loader::show(VersionsVisitor check_relations, FunctionRef<void(const Arrival&, const Converter&)> visit) {
+  intake_.for_each_key([&](Intake::Group group) {
+    const bool has_key = !group.front()->key.empty();
+    if (has_key) check_relations(versions_of(group, choose(group)));
+    for (const Arrival* row : has_key ? Intake::Group(choice_.rows) : group) {
+      if (row->origin == Origin::source && !is_erased(*row)) visit(*row, intake_.converter());
+    }
   });
 }
 
-void Loader::write(RelationCheck check_relations) {
+void Loader::write(VersionsVisitor check_relations) {
   const store::StepTimer timer(step_);
   batch_.progress.begin(concat("stage ", feed_.source));
-  writer_.emplace(batch_, records_, feed_.source, *feed_.dataset, step_);
+  rejects_.reset();
+  writer_.emplace(batch_, records_, feed_.source, *feed_.dataset, step_).list_rejects();
   const auto write_group = [&](Intake::Group group) {
     group.front()->key.empty() ? write_keyless(group) : write_key(group, check_relations);
   };
   intake_.for_each_key(write_group);
   if (!contested_.empty()) {
-    read_contested_keys();
+    intake_.clear();
+    read_contested_keys(false);
     intake_.for_each_key(write_group);
   }
   intake_.clear();
@@ -181,23 +247,19 @@ void Loader::write_keyless(Intake::Group group) {
   if (!rows.empty()) counts_.first_fault = rows.front()->findings.front().message;
 }
 
-void Loader::write_key(Intake::Group group, RelationCheck check_relations) {
+void Loader::write_key(Intake::Group group, VersionsVisitor check_relations) {
   const pg::StoredRow* stored = choose(group);
-  if (cache_ && choice_.is_in_source && stored != nullptr) {
-    if (!is_second_scan_ && cache_->is_present(layout_.number_of(*stored))) {
-      contested_.emplace(group.front()->key);
-      return;
-    }
-    cache_->mark_present(layout_.number_of(*stored));
+  if (is_contested(stored)) {
+    contested_.emplace(group.front()->key);
+    return;
   }
+  if (cache_ && choice_.is_in_source && stored != nullptr) cache_->mark_present(layout_.number_of(*stored));
+  check_relations(versions_of(group, stored));
+  // A delta's row without a place in the sequence must not let older ones in after it.
   for (Arrival* row : {choice_.rows.empty() ? nullptr : choice_.rows.front(), choice_.record}) {
-    if (row == nullptr || row->is_rejected()) continue;
-    if (!row->is_delete) check_relations(*row, stored);
-    // A delta's row without a place in the sequence must not let older ones in after it.
-    if (!feed_.is_full && stored != nullptr && !row->values[layout_.sequence]) {
+    if (row != nullptr && !feed_.is_full && stored != nullptr && !row->values[layout_.sequence]) {
       row->values.set(layout_.sequence, (*stored)[layout_.sequence]);
     }
-    if (!row->is_rejected()) break;
   }
   count_faults();
   const Datum key = group.front()->values.view().values[layout_.key];

@@ -18,12 +18,13 @@ struct LoadOptions {
   std::string stamp = {};            // of all that turns a row into a record
   bool rules_changed = false;        // so the stored records go through them again
   bool rebuild = false;              // the same, though nothing is known to have changed
+  bool retries = false;              // rejects are tried again even if neither the source nor the rules call for it
   bool validates = true;
   bool skips_guard = false;
+  bool only_shows = false;  // every row of the source is taken in, for `show` instead of `write`
 };
 
-// Judges a row that its own checks have passed by the rows that it depends on. `stored` is its record, or null.
-using RelationCheck = FunctionRef<void(store::CheckedRow& row, const pg::StoredRow* stored)>;
+using VersionsVisitor = FunctionRef<void(const store::Versions&)>;
 
 // Brings one feed's records up to date. Only rows that differ from the last load's get past the first scan.
 class Loader {
@@ -32,17 +33,32 @@ class Loader {
 
   void read();
 
-  // Shows the rows that `write` will take, each with its record or null.
-  void preview(FunctionRef<void(const store::CheckedRow&, const pg::StoredRow*)> visit);
+  // Whether the rejects that `write` will keep are all among its rows.
+  bool has_all_rejects() const { return infers_deletes_ || retries_; }
 
-  void write(RelationCheck check_relations);
+  // These add to what `read` has found: a record for today's rules, and a record as if its row had come again.
+  void recheck(pg::RowView record);
+  void offer_again(pg::RowView record);
+
+  // Shows what `write` will take, and the records that it will delete.
+  void preview(VersionsVisitor visit);
+
+  // `check_relations` judges the rows by those that they depend on.
+  void write(VersionsVisitor check_relations);
+
+  // Instead of writing: visits the source's rows that count or are rejected, in key order.
+  void show(VersionsVisitor check_relations, FunctionRef<void(const Arrival&, const Converter&)> visit);
 
  private:
   void read_source();
-  void read_contested_keys();
+  void read_contested_keys(bool only_unchanged);
+  void add_reject(const pg::StoredRow& reject);
+  bool is_contested(const pg::StoredRow* stored) const;
+  store::Versions versions_of(Intake::Group group, const pg::StoredRow* stored) const;
+  void preview_absent(const RowMarks& in_source, VersionsVisitor visit);
   void read_stored();
   const pg::StoredRow* choose(Intake::Group group);
-  void write_key(Intake::Group group, RelationCheck check_relations);
+  void write_key(Intake::Group group, VersionsVisitor check_relations);
   void write_keyless(Intake::Group group);
   void count_faults();
   void update_cache(store::RecordNo number, const pg::StoredRow* stored);
@@ -57,11 +73,15 @@ class Loader {
   LoadOptions options_;
   store::Step& step_;
   bool infers_deletes_;
+  bool retries_;
   Intake intake_;
   ErasedKeys erased_;
   Choice choice_;
   std::optional<FingerprintCache> cache_;
   std::optional<RecordWriter> writer_;
+  std::optional<Problems> rejects_;  // while rows are being added
+  std::string last_reject_;
+  RowMarks rechecked_;
   LoadCounts counts_;
   bool has_keyless_ = false;
 

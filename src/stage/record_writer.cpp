@@ -15,6 +15,9 @@ RecordWriter::RecordWriter(store::Batch& batch, store::Records& records, const s
       blanked_(layout_.attribute_count),
       row_(records.new_row()) {
   if (dataset.is_child()) parents_.emplace(batch, batch.entity.main_dataset());
+}
+
+void RecordWriter::list_rejects() {
   rejects_.for_each([&](const pg::StoredRow& reject) {
     if (reject[Problems::source_key]) unanswered_.emplace(reject.text(Problems::source_key));
   });

@@ -20,6 +20,9 @@ class RecordWriter {
   Problems& rejects() { return rejects_; }
   const std::vector<int64_t>& blanked() const { return blanked_; }
 
+  // Must come first, unless no key with a reject will be written.
+  void list_rejects();
+
   // Those under whose keys no choice was written.
   void drop_unanswered_rejects();
 

@@ -94,6 +94,9 @@ BEGIN
     EXECUTE format($delete$
       DELETE FROM %I WHERE dataset = $1 AND (source_name, CASE dataset WHEN '' THEN source_key ELSE jsonb_object(given) ->> 'er_parent' END)
                                             IN (SELECT * FROM unnest($2, $3)) $delete$, stored) USING dataset, sources, keys;
+    -- Other people's rows may have been kept out because of this person's.
+    EXECUTE format('UPDATE %I SET root_key = NULL WHERE root_dataset = $1 AND (root_source, root_key) IN (SELECT * FROM unnest($2, $3))',
+                   stored) USING dataset, sources, keys;
   END LOOP;
   FOR stored IN SELECT unnest(ARRAY[name, history]) FROM er_tables WHERE name = er_internal.table_of('er_records', dataset) LOOP
     RETURN QUERY EXECUTE format('DELETE FROM %I r WHERE (r.source_name, r.%I) IN (SELECT * FROM unnest($1, $2)) RETURNING to_jsonb(r.*)',

@@ -1,0 +1,270 @@
+#include "quality/outlook.h"
+
+#include <tuple>
+
+#include "base/interrupt.h"
+
+namespace er::quality {
+namespace {
+
+using enum RejectionGraph::Version;
+using Fall = RejectionGraph::Fall;
+using store::RecordState;
+
+bool have_same_target(Reference& reference, pg::RowView a, pg::RowView b) {
+  const std::string first(reference.target_of(a).value_or(SourceKey()).key);
+  return first == reference.target_of(b).value_or(SourceKey()).key;
+}
+
+}  // namespace
+
+Outlook::Outlook(store::Batch& batch, References& references)
+    : batch_(batch),
+      references_(references),
+      own_dataset_(batch.entity.main_dataset()),
+      layout_(own_dataset_),
+      nowhere_(row_named({"/", {}, {}})) {}
+
+Outlook::Record Outlook::row_named(const RowName& name) {
+  const Record row = rows_.number_of(name);
+  if (row < graph_.size()) return row;
+  facts_.push_back({.is_known = !name.dataset.empty()});
+  return graph_.add_record();
+}
+
+Outlook::Label Outlook::label_of(Record row, std::string_view rule) {
+  const auto number = static_cast<uint32_t>(std::ranges::find(rule_names_, rule) - rule_names_.begin());
+  if (number == rule_names_.size()) rule_names_.emplace_back(rule);
+  causes_.push_back({row, number});
+  return static_cast<Label>(causes_.size() - 1);
+}
+
+store::RootCause Outlook::cause_of(Label label) const {
+  const RowName name = rows_.name_of(causes_[label].row);
+  return {std::string(name.source), std::string(name.dataset), std::string(name.key), rule_names_[causes_[label].rule]};
+}
+
+bool Outlook::comes_first(const Fall& a, const Fall& b) const {
+  const auto name = [&](Label label) {
+    return std::pair(rows_.name_of(causes_[label].row), std::string_view(rule_names_[causes_[label].rule]));
+  };
+  return std::pair(name(a.root), name(a.dependency)) < std::pair(name(b.root), name(b.dependency));
+}
+
+void Outlook::add(const store::Dataset& dataset, const store::Versions& versions) {
+  if (versions.stored != nullptr) {
+    std::vector<bool>& shown = shown_[&dataset];
+    const auto number = static_cast<size_t>(store::RecordLayout(dataset).number_of(*versions.stored));
+    if (number >= shown.size()) shown.resize(2 * number);
+    shown[number] = true;
+  }
+  dataset.is_child() ? add_child(dataset, versions) : add_record(versions);
+}
+
+void Outlook::note_stored(Record record, const pg::RowView* row) {
+  Facts& facts = facts_[record];
+  facts.is_known = true;
+  if (row == nullptr) return;
+  facts.number = layout_.number_of(*row);
+  facts.was_active = layout_.is_active(*row);
+  facts.is_deleted = layout_.state_of(*row) == RecordState::deleted;
+}
+
+void Outlook::add_record(const store::Versions& versions) {
+  const Record record = row_named({{}, layout_.source_of(versions.identity), layout_.key_of(versions.identity)});
+  note_stored(record, versions.stored);
+  facts_[record].is_rechecked = versions.rechecked != nullptr;
+  if (versions.deletes) {
+    facts_[record].is_deleted = true;
+    return;
+  }
+  if (versions.incoming != nullptr) add_version(record, incoming, *versions.incoming);
+  if (versions.rechecked != nullptr) {
+    add_version(record, stored, *versions.rechecked);
+  } else if (facts_[record].was_active) {
+    graph_.add_version(record, stored);
+    for (Reference* reference : references_.of(own_dataset_)) add_dependency(*reference, *versions.stored, stored);
+  }
+}
+
+void Outlook::add_version(Record record, Version version, const store::CheckedRow& row) {
+  if (row.is_rejected()) {
+    const auto order = [](const store::Finding& finding) {
+      return std::pair(!finding.rejects, std::string_view(finding.rule));
+    };
+    return graph_.add_fault(record, version, label_of(record, std::ranges::min_element(row.findings, {}, order)->rule));
+  }
+  graph_.add_version(record, version);
+  for (Reference* reference : references_.of(own_dataset_)) add_dependency(*reference, row.values, version);
+}
+
+void Outlook::add_child(const store::Dataset& dataset, const store::Versions& versions) {
+  const store::RecordLayout layout(dataset);
+  if (versions.deletes) return;
+  std::optional<pg::RowView> kept;
+  if (versions.rechecked != nullptr) {
+    if (!versions.rechecked->is_rejected()) kept = versions.rechecked->values;
+  } else if (versions.stored != nullptr && layout.is_active(*versions.stored)) {
+    kept = *versions.stored;
+  }
+  const store::CheckedRow* row = versions.incoming;
+  for (Reference* reference : references_.of(dataset)) {
+    if (row != nullptr && !row->is_rejected()) add_dependency(*reference, row->values, incoming);
+    // A reference that the source has given up holds nothing against the parent.
+    if (kept && (row == nullptr || have_same_target(*reference, row->values, *kept))) {
+      add_dependency(*reference, *kept, stored);
+    }
+  }
+}
+
+void Outlook::add_dependency(Reference& reference, pg::RowView row, Version version) {
+  const bool is_child = reference.dataset.is_child();
+  const store::RecordLayout layout(reference.dataset);
+  if (reference.on_error != (is_child ? Reference::OnError::parent : Reference::OnError::row)) return;
+  const std::optional<SourceKey> key = reference.target_of(row);
+  if (!key || (!reference.is_internal && references_.target(reference.target_entity).find(*key))) return;
+
+  const Record target = reference.is_internal ? row_named({{}, key->source, key->key}) : nowhere_;
+  const Record holder = row_named({reference.dataset.name, layout.source_of(row), layout.key_of(row)});
+  const Label label = label_of(holder, reference.rule);
+  if (!is_child) return graph_.add_dependency(holder, version, target, label);
+
+  const Record parent = row_named({{}, layout.source_of(row), row.text(layout.parent)});
+  if (version == stored) graph_.add_dependency(parent, stored, target, label);
+  if (graph_.has(parent, incoming)) {
+    graph_.add_dependency(parent, incoming, target, label);
+  } else if (version == incoming) {
+    blockings_.push_back({parent, target, label});
+  }
+}
+
+void Outlook::add_stored_rejects(const std::set<std::string, std::less<>>& retried_sources) {
+  enum Column : size_t { source, dataset, key, rule, root_source, root_dataset, root_key, root_rule };
+  pg::Fields fields;
+  for (const char* name :
+       {"source_name", "dataset", "source_key", "rule", "root_source", "root_dataset", "root_key", "root_rule"}) {
+    fields.push_back({name, TEXTOID});
+  }
+  batch_.entity.open("er_rejects", fields)->scan([&](const pg::StoredRow& reject) {
+    if (!reject.text(dataset).empty() || !reject[key] || retried_sources.contains(reject.text(source))) return;
+    const Record record = row_named({{}, reject.text(source), reject.text(key)});
+    if (facts_[record].is_known) return;
+    const Label root =
+        reject[root_source]
+            ? label_of(row_named({reject.text(root_dataset), reject.text(root_source), reject.text(root_key)}),
+                       reject.text(root_rule))
+            : label_of(record, reject.text(rule));
+    const Fall& earlier = graph_.fall(record, incoming);
+    if (!earlier || cause_of(root).rule < cause_of(earlier.root).rule) graph_.add_fault(record, incoming, root);
+  });
+}
+
+const pg::StoredRow* Outlook::look_up(SourceKey key) {
+  if (!records_) {
+    const pg::AllocateIn own(memory_);
+    records_.emplace(batch_, own_dataset_);
+  }
+  return records_->keyed(pg::make_text(key.source), pg::make_text(key.key));
+}
+
+void Outlook::scan_stored() {
+  for (const store::Dataset& dataset : batch_.entity.datasets()) {
+    const std::span<Reference* const> references = references_.of(dataset);
+    if (dataset.is_child() && std::ranges::count(references, Reference::OnError::parent, &Reference::on_error) == 0)
+      continue;
+    const std::vector<bool>& shown = shown_[&dataset];
+    const store::Records records(batch_, dataset);
+    records.scan([&](const pg::StoredRow& row) {
+      batch_.progress.count();
+      const auto number = static_cast<size_t>(records.layout().number_of(row));
+      if (number < shown.size() && shown[number]) return;
+      if (!dataset.is_child()) take_as_stored(row_named({{}, layout_.source_of(row), layout_.key_of(row)}), &row);
+      for (Reference* reference : references) {
+        if (reference->is_internal && records.layout().is_active(row)) add_dependency(*reference, row, stored);
+      }
+    });
+  }
+}
+
+void Outlook::take_as_stored(Record record, const pg::RowView* row) {
+  note_stored(record, row);
+  if (facts_[record].was_active) graph_.add_version(record, stored);
+}
+
+void Outlook::spread() {
+  pg::Arena memory;
+  for (Record record = 0; record < facts_.size(); ++record) {
+    if (facts_[record].is_known) continue;
+    check_interrupts();
+    const pg::AllocateIn scope(memory);
+    const RowName name = rows_.name_of(record);
+    take_as_stored(record, look_up({name.source, name.key}));
+    memory.reset();
+  }
+  graph_.spread([&](const Fall& a, const Fall& b) { return comes_first(a, b); });
+
+  blocked_.clear();
+  for (const auto& [parent, target, label] : blockings_) {
+    if (!graph_.is_lost(target) || graph_.is_lost(parent)) continue;
+    const Fall fall{graph_.shown_fall(target) ? graph_.shown_fall(target).root : label, label};
+    Fall& first = blocked_[parent];
+    if (!first || comes_first(fall, first)) first = fall;
+  }
+}
+
+bool Outlook::settle(bool distrusts_stored) {
+  spread();
+  bool has_loss = distrusts_stored;
+  for (Record record = 0; record < facts_.size() && !has_loss; ++record) {
+    has_loss = facts_[record].was_active && graph_.is_lost(record);
+  }
+  if (!has_loss || std::ranges::none_of(references_.all(), &Reference::is_internal)) return false;
+  scan_stored();
+  spread();
+  return true;
+}
+
+Standing Outlook::standing_of(SourceKey key) {
+  using enum Standing::State;
+  const std::optional<Record> record = rows_.find({{}, key.source, key.key});
+  if (!record) {
+    const pg::StoredRow* row = look_up(key);
+    if (row == nullptr) return {unknown};
+    return {layout_.is_active(*row) ? active : layout_.state_of(*row) == RecordState::deleted ? deleted : lost};
+  }
+  const auto blocked = blocked_.find(*record);
+  const Fall& fall = blocked != blocked_.end() ? blocked->second : graph_.shown_fall(*record);
+  const Facts& facts = facts_[*record];
+  return {!graph_.is_lost(*record)    ? active
+          : facts.is_deleted          ? deleted
+          : fall || facts.number != 0 ? lost
+                                      : unknown,
+          fall ? std::optional(cause_of(fall.root)) : std::nullopt};
+}
+
+std::optional<Outlook::Verdict> Outlook::verdict_on(SourceKey key, Version version) {
+  const std::optional<Record> record = rows_.find({{}, key.source, key.key});
+  if (!record) return std::nullopt;
+  const auto blocked = version == incoming ? blocked_.find(*record) : blocked_.end();
+  const Fall& fall = blocked != blocked_.end() ? blocked->second : graph_.fall(*record, version);
+  if (fall.dependency == RejectionGraph::none) return std::nullopt;
+  return Verdict{cause_of(fall.dependency), cause_of(fall.root)};
+}
+
+void Outlook::for_each_unshown_verdict(FunctionRef<void(store::RecordNo, Version)> visit) {
+  for (Record record = 0; record < facts_.size(); ++record) {
+    const Facts& facts = facts_[record];
+    if (facts.was_active && !facts.is_rechecked && graph_.fall(record, stored)) visit(facts.number, stored);
+  }
+  for (const auto& entry : blocked_) visit(facts_[entry.first].number, incoming);
+}
+
+void Outlook::for_each_withheld(FunctionRef<void(SourceKey)> visit) {
+  for (Record record = 0; record < facts_.size(); ++record) {
+    if (facts_[record].number == 0 || facts_[record].is_deleted || !graph_.is_lost(record)) continue;
+    const RowName name = rows_.name_of(record);
+    visit({name.source, name.key});
+  }
+}
+
+}  // namespace er::quality

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "quality/references.h"
+#include "quality/rejection_graph.h"
+#include "quality/row_numbers.h"
+
+namespace er::quality {
+
+// How one of the entity's own records comes out of the batch.
+struct Standing {
+  enum class State { unknown, deleted, lost, active };  // lost: rejected, with no good version
+
+  State state = State::unknown;
+  std::optional<store::RootCause> root = {};  // if it is listed in rejects
+};
+
+// Works out which of the entity's own records a batch will reject, before any is written. Of the records that it
+// was not shown, it tells what is stored.
+class Outlook {
+ public:
+  using Version = RejectionGraph::Version;
+
+  // Why a version is rejected though it passes its own checks.
+  struct Verdict {
+    store::RootCause reference;  // the rule, and the row that holds it
+    store::RootCause root;
+  };
+
+  Outlook(store::Batch& batch, References& references);
+
+  // The entity's own dataset must come first.
+  void add(const store::Dataset& dataset, const store::Versions& versions);
+
+  // Except those of sources whose rejects were all tried again.
+  void add_stored_rejects(const std::set<std::string, std::less<>>& retried_sources);
+
+  // Returns whether it had to take in the stored rows, because a record that they may refer to is lost.
+  bool settle(bool distrusts_stored);
+
+  Standing standing_of(SourceKey key);
+  std::optional<Verdict> verdict_on(SourceKey key, Version version);
+
+  // The active records that have a verdict on a version that was not shown.
+  void for_each_unshown_verdict(FunctionRef<void(store::RecordNo, Version)> visit);
+
+  // The records that are stored, and have no good version.
+  void for_each_withheld(FunctionRef<void(SourceKey)> visit);
+
+  // Must come before the records are synced.
+  void close_records() { records_.reset(); }
+
+ private:
+  using Record = RejectionGraph::Record;
+  using Label = RejectionGraph::Label;
+
+  struct Facts {
+    store::RecordNo number = 0;
+    bool is_known = false;  // it was shown, looked up or scanned, or is a child row
+    bool was_active = false;
+    bool is_deleted = false;
+    bool is_rechecked = false;
+  };
+  struct Cause {
+    Record row;
+    uint32_t rule;
+  };
+  struct Blocking {  // a child row's dependency that keeps out a parent of which no new row has come
+    Record parent;
+    Record target;
+    Label label;
+  };
+
+  Record row_named(const RowName& name);
+  Label label_of(Record row, std::string_view rule);
+  store::RootCause cause_of(Label label) const;
+  bool comes_first(const RejectionGraph::Fall& a, const RejectionGraph::Fall& b) const;
+
+  void add_record(const store::Versions& versions);
+  void add_version(Record record, Version version, const store::CheckedRow& row);
+  void add_child(const store::Dataset& dataset, const store::Versions& versions);
+  void add_dependency(Reference& reference, pg::RowView row, Version version);
+  void note_stored(Record record, const pg::RowView* stored);
+  void take_as_stored(Record record, const pg::RowView* row);
+  const pg::StoredRow* look_up(SourceKey key);
+  void scan_stored();
+  void spread();
+
+  store::Batch& batch_;
+  References& references_;
+  const store::Dataset& own_dataset_;
+  store::RecordLayout layout_;
+  pg::Arena memory_;
+  std::optional<store::Records> records_;
+
+  RowNumbers rows_;
+  RejectionGraph graph_;
+  std::vector<Facts> facts_;
+  std::vector<std::string> rule_names_;
+  std::vector<Cause> causes_;
+  Record nowhere_;                                            // stands for what another entity lacks
+  std::map<const store::Dataset*, std::vector<bool>> shown_;  // by record number
+  std::vector<Blocking> blockings_;
+  std::map<Record, RejectionGraph::Fall> blocked_;
+};
+
+}  // namespace er::quality

@@ -1,0 +1,63 @@
+#include "run/publishing.h"
+
+#include "quality/compiled_rules.h"
+#include "survive/publish/publisher.h"
+
+namespace er::run {
+
+std::string Publishing::stamp(const store::Entity& entity, const quality::Rules& rules) {
+  return survive::Publisher::stamp(entity)
+      .add(rules.of(quality::Phase::golden).stamp())
+      .add(entity.config("er_references"))
+      .text();
+}
+
+void Publishing::follow_references(store::Applied& applied, bool publishes_everything) {
+  const auto changes = references_.take_changes(applied, quality::Target::Change::any);
+  if (changes.empty() || publishes_everything) return;
+  store::Records parents(batch_, batch_.entity.main_dataset());
+  references_.scan(
+      [&](const quality::Reference& reference, quality::SourceKey key) {
+        const auto found = changes.find(reference.target_entity);
+        return found != changes.end() && found->second.may_have(key);
+      },
+      [&](const store::Dataset& dataset, pg::RowView row) {
+        const store::RecordLayout layout(dataset);
+        const pg::RowView* record = &row;
+        if (dataset.is_child())
+          record = parents.first(store::Records::by_key, {row[layout.source], row[layout.parent]});
+        if (record != nullptr) batch_.work.to_publish.push_back(parents.layout().number_of(*record));
+      });
+}
+
+void Publishing::publish(std::unique_ptr<store::Scope> scope, bool everything) {
+  store::Step& step = batch_.add_step("survive");
+  const store::StepTimer timer(step);
+  std::vector<GlobalId> ids = std::exchange(batch_.work.ids_to_publish, {});
+  std::vector<store::RecordNo> records = std::exchange(batch_.work.to_publish, {});
+  if (!everything && ids.empty() && records.empty()) {
+    step.skipped = "no entity changed";
+    return;
+  }
+  store::sort_and_drop_repeats(ids);
+  store::sort_and_drop_repeats(records);
+
+  if (!scope) scope = std::make_unique<store::Scope>(batch_);
+  if (!scope->is_everything() && (everything || !scope->gather_entities(ids, records))) {
+    scope = nullptr;
+    scope = std::make_unique<store::Scope>(batch_);
+    scope->seal_with_everything([](Node, pg::RowView) {});
+  }
+  for (const store::RecordNo record : records) {
+    if (const GlobalId id = scope->id_of(record); id > no_id) ids.push_back(id);
+  }
+  store::sort_and_drop_repeats(ids);
+
+  survive::Publisher publisher(batch_, [&](const store::Dataset& dataset) {
+    return survive::Finishing{quality::CompiledRules::of(rules_, quality::Phase::golden, dataset),
+                              references_.derived_columns(dataset)};
+  });
+  step.counts = publisher.publish(*scope, ids, everything);
+}
+
+}  // namespace er::run

@@ -1,0 +1,56 @@
+#include "base/text.h"
+#include "pg/arguments.h"
+#include "run/batch_shell.h"
+#include "run/entity_order.h"
+
+extern "C" {
+#include <utils/timestamp.h>
+}
+
+namespace er::run {
+namespace {
+
+std::vector<std::string> entities_of(const std::string& group) {
+  std::vector<std::string> entities;
+  std::vector<std::string> groups;
+  pg::execute("SELECT entity, batch_group FROM er.entities", {}, [&](pg::RowView row) {
+    if (!row[1]) return;
+    if (row.text(1) == group) entities.emplace_back(row.text(0));
+    if (std::ranges::count(groups, row.text(1)) == 0) groups.emplace_back(row.text(1));
+  });
+  if (!entities.empty()) return entities;
+  std::ranges::sort(groups);
+  throw Error(sqlstate::undefined_object, concat("no entity is in batch group ", quoted_name(group)),
+              groups.empty() ? "Pass batch_group to er.create_entity." : suggest(group, groups, "batch groups"));
+}
+
+}  // namespace
+
+// The whole group is one transaction, so that no reader sees references and their targets out of step.
+ER_FUNCTION(er_run_group) {
+  const pg::Arguments arguments(fcinfo);
+  const std::vector<std::string> entities = referenced_first(entities_of(arguments.text(0)));
+  pg::Parameters parameters{
+      "", {arguments.type(1), arguments[1]}, arguments.flag(2), {INTERVALOID, arguments.required(3)}};
+  std::string running;
+  const auto run_all = [&] {
+    for (const std::string& entity : entities) {
+      parameters.front() = running = entity;
+      pg::execute("CALL er.run($1, $2, validate => $3, wait => $4)", parameters);
+    }
+  };
+  if (!may_commit(fcinfo)) {
+    run_all();
+    return 0;
+  }
+  const int64_t started_at = GetCurrentTimestamp();
+  try {
+    pg::in_subtransaction(run_all);
+  } catch (const std::exception& error) {
+    log_failure(running, "run", started_at, error.what());
+    throw;
+  }
+  return 0;
+}
+
+}  // namespace er::run
