@@ -49,6 +49,15 @@ CALL er.set_survivorship('family', $$ name: shortest;  -- fallback
 CALL er.run('family', '2024-02-01');
 SELECT * FROM family.lineage ORDER BY global_id, attribute;
 
+-- A delete that is staged but not yet merged takes its child rows with it.
+BEGIN;
+CALL er.set_survivorship('family', dataset => 'phones', keep => 'all');
+DELETE FROM people WHERE id = 1;
+CALL er.stage('family', '2024-02-01');
+CALL er.survive_records('family');
+SELECT tax, kind, number FROM shown;
+ROLLBACK;
+
 RESET client_min_messages;
 CALL er.set_survivorship('family', 'number: max', 'phones');
 SET client_min_messages = warning;

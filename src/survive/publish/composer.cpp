@@ -1,7 +1,7 @@
 #include "survive/publish/composer.h"
 
-#include <map>
-
+#include "base/bytes.h"
+#include "base/interrupt.h"
 #include "pg/names.h"
 
 extern "C" {
@@ -66,19 +66,25 @@ std::optional<int64_t> Composer::compose(std::span<const pg::RowView> records, G
     return trust_.take_next_change();
   }
   std::optional<int64_t> due;
-  std::map<std::string, std::vector<pg::RowView>> groups;
+  keys_.clear();
+  grouped_.clear();
   for (const pg::RowView& record : records) {
+    check_interrupts();
     if (has_ended(record, due)) continue;
-    std::string key;
-    for (const auto& [position, canonical] : group_by_) canonical.append(key, record[position]);
-    if (keep_ == Keep::all) {
-      publish_group({&record, 1}, table);
-    } else {
-      groups[key].push_back(record);
-    }
+    const size_t start = keys_.size();
+    if (keep_ == Keep::all) append_sortable(keys_, uint64_t{grouped_.size()});
+    for (const auto& [position, canonical] : group_by_) canonical.append(keys_, record[position]);
+    grouped_.push_back({start, keys_.size() - start, &record});
   }
-  for (const auto& [key, group] : groups) {
-    publish_group(group, table);
+  const auto key_of = [&](const Keyed& keyed) {
+    return std::string_view(keys_).substr(keyed.key_start, keyed.key_size);
+  };
+  std::ranges::sort(grouped_, {}, [&](const Keyed& keyed) { return std::pair(key_of(keyed), keyed.record); });
+  for (size_t i = 0; i < grouped_.size(); ++i) {
+    group_.push_back(*grouped_[i].record);
+    if (i + 1 < grouped_.size() && key_of(grouped_[i]) == key_of(grouped_[i + 1])) continue;
+    publish_group(group_, table);
+    group_.clear();
     due = earlier_of(due, trust_.take_next_change());
   }
   return due;

@@ -26,6 +26,12 @@ class Composer {
  private:
   enum class Keep { distinct, all, best };
 
+  struct Keyed {
+    size_t key_start;  // in keys_
+    size_t key_size;
+    const pg::RowView* record;
+  };
+
   bool has_ended(pg::RowView record, std::optional<int64_t>& next_end) const;
   void publish_group(std::span<const pg::RowView> group, GoldenTable& table);
   int16_t origin_of(size_t attribute, size_t rule, GoldenTable& table);
@@ -39,7 +45,14 @@ class Composer {
   std::optional<size_t> end_date_;
   bool end_is_date_ = false;
   std::vector<int16_t> origin_numbers_;  // by rule and attribute
+  std::string keys_;
+  std::vector<Keyed> grouped_;
+  std::vector<pg::RowView> group_;
   GoldenRow* last_row_ = nullptr;
 };
+
+inline std::optional<int64_t> earlier_of(std::optional<int64_t> a, std::optional<int64_t> b) {
+  return a && b ? std::min(a, b) : std::max(a, b);
+}
 
 }  // namespace er::survive

@@ -1,18 +1,8 @@
 #include "survive/publish/publisher.h"
 
-#include "base/bytes.h"
+#include "survive/publish/member_key.h"
 
 namespace er::survive {
-namespace {
-
-// A member's sort key begins with 8 bytes that hold its ID and its source's rank.
-constexpr int rank_bits = 16;
-
-GlobalId id_in(std::string_view sort_key) {
-  return static_cast<GlobalId>(load_sortable<uint64_t>(sort_key) >> rank_bits);
-}
-
-}  // namespace
 
 void DueTimes::append_due(int64_t as_of, std::vector<GlobalId>& ids) {
   constexpr size_t by_time = 1;
@@ -25,9 +15,7 @@ Publisher::Part::Part(store::Batch& batch, const store::Dataset& dataset, const 
                       Finishing finishing)
     : dataset(dataset),
       composer(batch.entity, dataset, setting, batch.as_of),
-      table(batch, dataset, std::move(finishing)) {
-  if (dataset.is_child()) children = std::make_unique<store::Records>(batch, dataset);
-}
+      table(batch, dataset, std::move(finishing)) {}
 
 Publisher::Publisher(store::Batch& batch, FunctionRef<Finishing(const store::Dataset&)> finishing_of)
     : batch_(batch),
@@ -40,6 +28,7 @@ Publisher::Publisher(store::Batch& batch, FunctionRef<Finishing(const store::Dat
     const auto setting =
         std::ranges::find(settings, dataset.name, [](const store::ConfigRow& row) { return row.text("dataset"); });
     parts_.emplace_back(batch, dataset, setting == settings.end() ? nullptr : &*setting, finishing_of(dataset));
+    if (dataset.is_child()) parts_.back().children.emplace(batch, dataset, rank_of_);
   }
 }
 
@@ -59,9 +48,7 @@ void Publisher::sort_members(store::Scope& scope, std::span<const GlobalId> ids,
   std::string key;
   scope.for_each_member([&](GlobalId id, pg::RowView record) {
     if (!whole_scope && !std::ranges::binary_search(ids, id)) return;
-    key.clear();
-    append_sortable(key, static_cast<uint64_t>(id) << rank_bits | rank_of_(layout_.source_of(record)));
-    key += layout_.key_of(record);
+    write_member_key(key, id, rank_of_(layout_.source_of(record)), layout_.key_of(record));
     packed_.clear();
     pg::pack(scope.records().columns(), record, packed_);
     members.add(key, packed_);
@@ -73,6 +60,11 @@ store::Counts Publisher::publish(store::Scope& scope, std::span<const GlobalId> 
   if (scope.is_everything()) overrides_.read_all();
   Sorter sorted(batch_.workspace);
   sort_members(scope, ids, whole_scope, sorted);
+  for (Part& part : parts_) {
+    if (!part.children || !scope.is_everything()) continue;
+    part.children->sort_all(scope.xref(),
+                            [&](GlobalId id) { return whole_scope || std::ranges::binary_search(ids, id); });
+  }
 
   const pg::AllocateIn block(block_memory_);
   std::vector<pg::RowView> members;
@@ -109,7 +101,9 @@ void Publisher::publish_entity(GlobalId id, std::span<const pg::RowView> members
     part.table.begin_entity(id);
     if (members.empty()) continue;
     if (part.children) {
-      due = earlier_of(due, part.composer.compose(children_of(part, members), part.table));
+      const std::span<const pg::RowView> children = part.children->of(id, members, block_memory_.context());
+      block_rows_ += children.size();
+      due = earlier_of(due, part.composer.compose(children, part.table));
       continue;
     }
     due = part.composer.compose(members, part.table);
@@ -125,25 +119,6 @@ void Publisher::publish_entity(GlobalId id, std::span<const pg::RowView> members
   } else {
     due_times_.remove_all(0, {Int64GetDatum(id)});
   }
-}
-
-std::vector<pg::RowView> Publisher::children_of(Part& part, std::span<const pg::RowView> members) {
-  const store::RecordLayout& layout = part.children->layout();
-  std::vector<pg::RowView> children;
-  for (const pg::RowView member : members) {
-    part.children->find(
-        store::Records::by_parent, {member[layout_.source], member[layout_.key]}, [&](const pg::StoredRow& child) {
-          if (!layout.is_active(child)) return;
-          packed_.clear();
-          pg::pack(part.children->columns(), child, packed_);
-          children.push_back(pg::unpack_copy(part.children->columns(), packed_, block_memory_.context()));
-        });
-  }
-  std::ranges::sort(children, {}, [&](pg::RowView child) {
-    return std::pair(rank_of_(layout.source_of(child)), layout.key_of(child));
-  });
-  block_rows_ += children.size();
-  return children;
 }
 
 void Publisher::flush() {

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <deque>
-#include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "base/sorter.h"
 #include "store/scope.h"
+#include "survive/publish/children.h"
 #include "survive/publish/composer.h"
 #include "survive/publish/overrides.h"
 #include "survive/publish/source_ranks.h"
@@ -41,12 +42,11 @@ class Publisher {
     const store::Dataset& dataset;
     Composer composer;
     GoldenTable table;
-    std::unique_ptr<store::Records> children;
+    std::optional<Children> children;
   };
 
   void sort_members(store::Scope& scope, std::span<const GlobalId> ids, bool whole_scope, Sorter& members);
   void publish_entity(GlobalId id, std::span<const pg::RowView> members);
-  std::vector<pg::RowView> children_of(Part& part, std::span<const pg::RowView> members);
   void flush();
 
   store::Batch& batch_;

@@ -14,14 +14,15 @@ double TrustLine::at(int64_t time) const {
 
 // Between the starts and ends of the decays the difference is a parabola, so it is monotonic on either side of that
 // parabola's vertex. The order can thus be checked at those few times, and the change found by bisection.
-std::optional<int64_t> next_change_of_order(const TrustLine& a, const TrustLine& b, int64_t now) {
+std::optional<int64_t> next_change_of_order(const TrustLine& a, const TrustLine& b, int64_t now,
+                                            std::optional<int64_t> limit) {
   const auto difference = [&](int64_t time) { return a.at(time) - b.at(time); };
   const auto order = [&](int64_t time) { return difference(time) <=> 0.0; };
 
   // Trust only falls, so one that never gets down to the other's present stays ahead.
-  if ((a.decay == 0 ? a.max : a.min) > b.at(now)) return std::nullopt;
+  if ((a.decay == 0 ? a.max : a.min) > b.at(now)) return limit;
 
-  boost::container::static_vector<int64_t, 9> times{now};
+  boost::container::static_vector<int64_t, 13> times{now};
   for (const TrustLine* line : {&a, &b}) {
     for (const int64_t time : {line->start, line->start + line->decay}) {
       if (line->decay != 0 && time > now) times.push_back(time);
@@ -30,21 +31,26 @@ std::optional<int64_t> next_change_of_order(const TrustLine& a, const TrustLine&
   std::ranges::sort(times);
   for (size_t i = times.size() - 1; i > 0; --i) {
     const int64_t middle = std::midpoint(times[i - 1], times[i]);
-    const double before = difference(times[i - 1]);
-    const double after = difference(times[i]);
-    const double vertex = (before - after) / (2 * (before + after - 2 * difference(middle)));  // -1 to 1 is inside
-    if (std::abs(vertex) < 1)
-      times.push_back(middle + static_cast<int64_t>(vertex * static_cast<double>(times[i] - middle)));
+    const auto left = static_cast<double>(middle - times[i - 1]);
+    const auto right = static_cast<double>(times[i] - middle);
+    const double slope_left = (difference(middle) - difference(times[i - 1])) / left;
+    const double slope_right = (difference(times[i]) - difference(middle)) / right;
+    const double vertex = slope_left / (slope_left - slope_right) * (left + right) / 2 - left / 2;  // from the middle
+    if (!(-left < vertex && vertex < right)) continue;
+    times.push_back(middle + static_cast<int64_t>(std::floor(vertex)));
+    times.push_back(middle + static_cast<int64_t>(std::ceil(vertex)));
   }
   std::ranges::sort(times);
 
-  const auto changed = std::ranges::find_if(times, [&](int64_t time) { return order(time) != order(now); });
-  if (changed == times.end() || changed == times.begin()) return std::nullopt;
+  const auto present = order(now);
+  const auto changed = std::ranges::find_if(times, [&](int64_t time) { return order(time) != present; });
+  if (changed == times.end() || changed == times.begin()) return limit;
   int64_t same = *(changed - 1);
   int64_t different = *changed;
+  if (limit && *limit <= different && (*limit <= same || order(*limit - 1) == present)) return limit;
   while (different - same > 1) {
     const int64_t middle = std::midpoint(same, different);
-    (order(middle) == order(now) ? same : different) = middle;
+    (order(middle) == present ? same : different) = middle;
   }
   return different;
 }

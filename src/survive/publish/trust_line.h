@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -19,11 +18,8 @@ struct TrustLine {
   Curve curve = Curve::linear;
 };
 
-// The first time after `now` at which the two compare differently than now.
-std::optional<int64_t> next_change_of_order(const TrustLine& a, const TrustLine& b, int64_t now);
-
-inline std::optional<int64_t> earlier_of(std::optional<int64_t> a, std::optional<int64_t> b) {
-  return a && b ? std::min(a, b) : std::max(a, b);
-}
+// The first time after `now` at which the two compare differently than now, or `limit` if that is earlier.
+std::optional<int64_t> next_change_of_order(const TrustLine& a, const TrustLine& b, int64_t now,
+                                            std::optional<int64_t> limit = {});
 
 }  // namespace er::survive

@@ -64,7 +64,7 @@ size_t TrustTable::keep_best(std::span<const pg::RowView> group, std::span<uint3
   // How the losers rank among themselves does not matter.
   for (size_t i = 0; decays_ && i < lines_.size(); ++i) {
     check_interrupts();
-    if (i != best) next_change_ = earlier_of(next_change_, next_change_of_order(lines_[best], lines_[i], as_of_));
+    if (i != best) next_change_ = next_change_of_order(lines_[best], lines_[i], as_of_, next_change_);
   }
   return kept;
 }
