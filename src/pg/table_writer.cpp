@@ -7,9 +7,11 @@
 
 extern "C" {
 #include <access/heapam.h>
+#include <access/hio.h>
 #include <access/tableam.h>
 #include <access/xact.h>
 #include <executor/executor.h>
+#include <storage/bufmgr.h>
 #include <storage/lmgr.h>
 #include <tcop/utility.h>
 #include <utils/rel.h>
@@ -31,12 +33,16 @@ class DirectWriter final : public TableWriter {
       InitResultRelInfo(target_, relation_, 0, nullptr, 0);
       ExecOpenIndices(target_, false);
       bulk_ = GetBulkInsertState();
+      ring_ = bulk_->strategy;
+      // Rows then lie in the order of writing, which makes building an index and reading through it quick.
+      if (RelationGetNumberOfBlocks(relation_) == 0) options_ = TABLE_INSERT_SKIP_FSM;
     });
   }
   DirectWriter(const DirectWriter&) = delete;
   DirectWriter& operator=(const DirectWriter&) = delete;
   ~DirectWriter() override {
     release([this] {
+      bulk_->strategy = ring_;
       FreeBulkInsertState(bulk_);
       ExecCloseIndices(target_);
       ExecResetTupleTable(state_->es_tupleTable, false);
@@ -77,13 +83,17 @@ class DirectWriter final : public TableWriter {
     check_interrupts();
     const AllocateIn scope(GetPerTupleMemoryContext(state_));
     call([&] {
-      table_multi_insert(relation_, slots_.data(), static_cast<int>(buffered_), GetCurrentCommandId(true), 0, bulk_);
+      // As the server does for scans, spare the buffer cache only from what would take much of it.
+      bulk_->strategy = written_bytes_ / BLCKSZ > static_cast<size_t>(NBuffers) / 4 ? ring_ : nullptr;
+      table_multi_insert(relation_, slots_.data(), static_cast<int>(buffered_), GetCurrentCommandId(true), options_,
+                         bulk_);
       for (size_t i = 0; i < buffered_; ++i) {
         add_to_indexes(slots_[i]);
         ExecClearTuple(slots_[i]);
       }
       ResetPerTupleExprContext(state_);
     });
+    written_bytes_ += buffered_bytes_;
     buffered_ = buffered_bytes_ = 0;
   }
 
@@ -125,6 +135,9 @@ class DirectWriter final : public TableWriter {
   EState* state_ = nullptr;
   ResultRelInfo* target_ = nullptr;
   BulkInsertState bulk_ = nullptr;
+  BufferAccessStrategy ring_ = nullptr;
+  int options_ = 0;
+  size_t written_bytes_ = 0;
   std::vector<TupleTableSlot*> slots_;
   size_t buffered_ = 0;
   size_t buffered_bytes_ = 0;

@@ -113,7 +113,7 @@ BEGIN
   -- A row holds many IDs that share a change. 0 stands for the records that wait for an ID.
   CREATE TABLE er_change_log (batch_id bigint, relation text, change text, action text, successors bigint[], global_ids bigint[]);
   CREATE INDEX ON er_change_log (batch_id);
-  ALTER TABLE er_change_log REPLICA IDENTITY FULL;
+  ALTER TABLE er_change_log ALTER global_ids SET STORAGE PLAIN, REPLICA IDENTITY FULL;
 
   CREATE VIEW changes AS
   SELECT batch_id, nullif(id, 0) AS global_id, relation, change, action, successors
