@@ -47,7 +47,9 @@ void Sorter::make_room(size_t size) {
   if (crowded && memory_used_ > workspace_.memory_limit / 32) spill();
 
   block_size_ = std::max(size, std::clamp(block_size_ * 2, first_block_size, huge_page_size));
-  blocks_.push_back(allocate_block(block_size_));
+  const bool is_page = block_size_ == huge_page_size;
+  blocks_.push_back(is_page ? workspace_.take_page() : allocate_block(block_size_));
+  if (is_page) huge_pages_.push_back(blocks_.size() - 1);
   block_used_ = 0;
   const size_t grown = block_size_ + (entries_.size() - entries_counted_) * sizeof(Entry);
   entries_counted_ = entries_.size();
@@ -116,6 +118,7 @@ void Sorter::spill() {
 }
 
 void Sorter::free_memory() {
+  for (const size_t page : std::exchange(huge_pages_, {})) workspace_.give_back(std::move(blocks_[page]));
   blocks_.clear();
   entries_ = std::vector<Entry>();
   entries_counted_ = block_size_ = block_used_ = 0;

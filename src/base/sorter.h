@@ -60,6 +60,7 @@ class Sorter {
 
   Workspace& workspace_;
   std::vector<Block> blocks_;
+  std::vector<size_t> huge_pages_;  // the blocks of just that size
   size_t block_size_ = 0;
   size_t block_used_ = 0;
   size_t memory_used_ = 0;
