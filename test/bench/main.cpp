@@ -31,6 +31,8 @@ const std::vector<Job> all_jobs = {
     {"reapply", reapply_job},
     {"consolidation", consolidation_job},
     {"fuzzy", fuzzy_job},
+    {"calls", calls_job},
+    {"shapes", shapes_job},
 };
 
 std::vector<Job> chosen_jobs() {
@@ -60,6 +62,7 @@ void make_workload() {
     \i test/bench/workload.sql
     \i test/bench/plain_sql.sql
     \i test/bench/hub.sql
+    \i test/bench/shapes.sql
     \i test/bench/checks.sql)"));
 }
 
