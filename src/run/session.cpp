@@ -132,6 +132,9 @@ void Session::become_owner() {
   follow_search_path();
   settings_->set("row_security", "on");
   settings_->set("jit", "off");
+#ifdef USE_LZ4
+  settings_->set("default_toast_compression", "lz4");  // with pglz, compressing is most of the work on long values
+#endif
 }
 
 void Session::follow_search_path() { settings_->set("search_path", entity_->users_search_path()); }
