@@ -15,6 +15,7 @@ namespace {
 
 constexpr size_t most_terms = 8192;
 constexpr double word_prior = 3e-3;
+constexpr double code_prior = 1e-4;
 
 Rarity rarity_of(double chance) {
   return static_cast<Rarity>(std::clamp(std::round(-std::log2(chance) / bits_per_rarity), 1.0, double{UINT8_MAX}));
@@ -43,6 +44,7 @@ class TermCounter {
     boost::sort::spreadsort::integer_sort(occurrences.begin(), occurrences.end(), [](Occurrence o, unsigned shift) {
       return (uint64_t{o.term} << 32 | o.record) >> shift;
     });
+    occurrences.erase(std::unique(occurrences.begin(), occurrences.end()), occurrences.end());
     std::vector<std::span<const Occurrence>> terms;
     each_run(std::span<const Occurrence>(occurrences), &Occurrence::term, [&](auto run) { terms.push_back(run); });
     size_t least_listed = 3;
@@ -108,6 +110,30 @@ class TermCounter {
   double records_;  // that have a value in the field
 };
 
+Rarity raised(Rarity rarity, int bonus) { return static_cast<Rarity>(std::min(rarity + bonus, int{UINT8_MAX})); }
+
+// Counting cannot show a value to be rarer than one record in all. But a name of many rare words has fewer namesakes.
+int title_bonus(const Value& value, Rarity rarity) {
+  constexpr auto most = static_cast<int>(4 / bits_per_rarity);
+  int of_words = 0;
+  for (const Word& word : value.words) of_words += word.rarity;
+  return std::clamp((of_words - rarity) / 6, 0, most);
+}
+
+// A common code is a measure or a standard, such as 1080p, and names nothing.
+void mark_rarest_code(const TermTable& codes, const Value& value, int bonus, Record& record) {
+  constexpr auto least = static_cast<Rarity>(8 / bits_per_rarity);
+  std::pair<Rarity, size_t> best{std::min(least, codes.unlisted), 0};
+  const Word* first = nullptr;
+  value.each_code([&](std::string_view text, const Word& word) {
+    const std::pair rank(codes[term_hash(text)], text.size());
+    if (rank < best) return;
+    best = rank;
+    first = &word;
+  });
+  if (first != nullptr) record.set_code_rarity(*first, raised(best.first, bonus));
+}
+
 }  // namespace
 
 Frequencies count_frequencies(const Fields& fields, std::span<const Record* const> sample, size_t records,
@@ -116,26 +142,38 @@ Frequencies count_frequencies(const Fields& fields, std::span<const Record* cons
   parallel_for(threads, fields.size(), [&](size_t field, size_t /*worker*/) {
     std::vector<Occurrence> values;
     std::vector<Occurrence> words;
+    std::vector<Occurrence> codes;
     for (uint32_t i = 0; i < sample.size() && fields[field].compared; ++i) {
       if (!sample[i]->has(field)) continue;
       values.push_back({sample[i]->hash(field), i});
-      (*sample[i])[field].each_word([&](std::string_view text, const Word&) { words.push_back({term_hash(text), i}); });
+      const Value value = (*sample[i])[field];
+      value.each_word([&](std::string_view text, const Word&) { words.push_back({term_hash(text), i}); });
+      if (fields[field].kind != Kind::text) continue;
+      value.each_code([&](std::string_view text, const Word&) { codes.push_back({term_hash(text), i}); });
     }
     const TermCounter counter(sample, fields.size(), field, values.size(), records);
-    frequencies[field] = {counter.count(values, prior_of(fields[field].kind).u[Level::exact]),
-                          counter.count(words, word_prior)};
+    FieldFrequencies& own = frequencies[field];
+    own.values = counter.count(values, prior_of(fields[field].kind).u[Level::exact]);
+    own.words = counter.count(words, word_prior);
+    if (fields[field].kind == Kind::text) own.codes = counter.count(codes, code_prior);
   });
   return frequencies;
 }
 
-void set_rarities(const Frequencies& frequencies, Record& record) {
+void set_rarities(const Fields& fields, const Frequencies& frequencies, Record& record) {
   for (size_t field = 0; field < frequencies.size(); ++field) {
     const Value value = record[field];
     if (value.text.empty()) continue;
-    record.set_rarity(field, frequencies[field].values[value.hash]);
+    const FieldFrequencies& own = frequencies[field];
+    const Rarity rarity = own.values[value.hash];
     value.each_word([&](std::string_view text, const Word& word) {
-      record.set_rarity(word, frequencies[field].words[value.words.size() == 1 ? value.hash : term_hash(text)]);
+      record.set_rarity(word, own.words[value.words.size() == 1 ? value.hash : term_hash(text)]);
     });
+    // A rule of one field trusts its rare values more as it is.
+    const bool is_title = value.words.size() > 1 && is_whole_name(fields, field) && compared_count(fields) > 1;
+    const int bonus = is_title ? title_bonus(value, rarity) : 0;
+    record.set_rarity(field, raised(rarity, bonus));
+    if (fields[field].kind == Kind::text) mark_rarest_code(own.codes, value, bonus, record);
   }
 }
 

@@ -24,12 +24,13 @@ struct TermTable {
 struct FieldFrequencies {
   TermTable values;
   TermTable words;
+  TermTable codes;
 };
 using Frequencies = std::vector<FieldFrequencies>;
 
 Frequencies count_frequencies(const Fields& fields, std::span<const Record* const> sample, size_t records,
                               size_t threads);
 
-void set_rarities(const Frequencies& frequencies, Record& record);
+void set_rarities(const Fields& fields, const Frequencies& frequencies, Record& record);
 
 }  // namespace er::fuzzy

@@ -26,7 +26,7 @@ void each_part(AnyModel& model, Io& io) {
     io.list(field.ties);
   }
   for (auto& field : model.frequencies) {
-    for (auto* table : {&field.values, &field.words}) {
+    for (auto* table : {&field.values, &field.words, &field.codes}) {
       io.value(table->unlisted);
       io.list(table->slots);
     }
@@ -79,6 +79,7 @@ bool is_sound(const Model& model) {
   return model.max_block >= 2 && model.valley > 0 && model.valley < 1 &&
          std::ranges::all_of(model.frequencies, can_probe, &FieldFrequencies::values) &&
          std::ranges::all_of(model.frequencies, can_probe, &FieldFrequencies::words) &&
+         std::ranges::all_of(model.frequencies, can_probe, &FieldFrequencies::codes) &&
          std::ranges::all_of(model.weights.fields, [&](auto& f) { return f.ties.size() == model.fields.size(); }) &&
          std::ranges::all_of(model.blocks,
                              [&](auto& rule) { return !rule.empty() && std::ranges::all_of(rule, is_part); });
@@ -113,6 +114,7 @@ std::string Model::pack() const {
   Writer writer;
   writer.value(format);
   writer.value(static_cast<uint8_t>(blocks.size()));
+  for (const Field& field : fields) writer.value(static_cast<uint8_t>(field.names));
   each_part(*this, writer);
   return std::move(writer.bytes);
 }
@@ -126,7 +128,12 @@ std::optional<Model> Model::unpack(std::string_view packed, const Settings& sett
   if (stored_format != format || block_count > most_block_rules) return std::nullopt;
   Model model;
   model.fields = settings.fields;
-  model.weights = Weights::blank(settings.fields);
+  for (Field& field : model.fields) {
+    uint8_t names = 0;
+    reader.value(names);
+    field.names = names != 0;
+  }
+  model.weights = Weights::blank(model.fields);
   model.frequencies.resize(settings.fields.size());
   model.blocks.resize(block_count);
   each_part(model, reader);

@@ -100,7 +100,7 @@ const fuzzy::Record& FuzzyRule::prepare(pg::RowView record, Prepared& prepared) 
     std::ranges::copy(values, prepared.values.begin());
     prepared.bytes.clear();
     fuzzy::Record::append(prepared.bytes, settings_.fields, 0, values);
-    fuzzy::set_rarities(model_->frequencies, fuzzy::Record::at(prepared.bytes.data()));
+    fuzzy::set_rarities(model_->fields, model_->frequencies, fuzzy::Record::at(prepared.bytes.data()));
   }
   return fuzzy::Record::at(prepared.bytes.data());
 }
@@ -151,7 +151,8 @@ void FuzzyRule::fill_buckets(store::Scope& scope, BucketSink admit) {
   if (!spool_) return;
   note_growth(scope);
   batch_.progress.begin(concat("score ", name()));
-  if (!has_trained_) spool_->update([&](fuzzy::Record& record) { set_rarities(model_->frequencies, record); });
+  if (!has_trained_)
+    spool_->update([&](fuzzy::Record& record) { set_rarities(model_->fields, model_->frequencies, record); });
   judge_.emplace(batch_.workspace, model_->merge_at);
   const auto take_pairs = [&](std::span<fuzzy::ScoredPair> pairs) {
     for (fuzzy::ScoredPair& pair : pairs) {

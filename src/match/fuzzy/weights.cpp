@@ -16,13 +16,9 @@ float weigh_alone(const FieldWeights& field, Agreement agreement) {
 }  // namespace
 
 Weights Weights::blank(const Fields& fields) {
-  // An entity is named by its names, or else by its first text.
-  const bool has_names = std::ranges::count(fields, Kind::name, &Field::kind) > 0;
-  const auto first_text = std::ranges::find(fields, Kind::text, &Field::kind);
   Weights weights;
-  for (auto field = fields.begin(); field != fields.end(); ++field) {
-    const bool names = has_names ? field->kind == Kind::name : field == first_text;
-    weights.fields.push_back({.levels = {}, .names = names, .ties = std::vector<Tie>(fields.size())});
+  for (const Field& field : fields) {
+    weights.fields.push_back({.levels = {}, .names = field.names, .ties = std::vector<Tie>(fields.size())});
   }
   return weights;
 }

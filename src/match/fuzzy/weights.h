@@ -32,8 +32,6 @@ struct FieldWeights {
 struct Weights {
   static Weights blank(const Fields& fields);
 
-  size_t naming_count() const { return std::ranges::count(fields, true, &FieldWeights::names); }
-
   // The odds of a match, in bits. `shares`, if given, gets each field's part of them.
   float weigh(const Agreement* agreements, float* shares = nullptr) const;
 

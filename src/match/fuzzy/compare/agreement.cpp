@@ -72,14 +72,40 @@ float likeness(std::string_view a, std::string_view b) {
 
 Agreement compare_words(const Value& a, const Value& b, Rarity rarity) {
   const WordOverlap shared = overlap(a, b);
-  const Level level = shared.numbers_clash && shared.cosine >= 0.5 ? Level::digit
-                      : shared.cosine >= 0.85                      ? Level::close
-                      : shared.cover >= 0.99                       ? Level::part
-                      : shared.cosine >= 0.6                       ? Level::similar
-                      : shared.cosine >= 0.4                       ? Level::distant
-                      : shared.cosine >= 0.2                       ? Level::faint
-                                                                   : Level::different;
+  const Level level = shared.numbers_clash && shared.cosine >= 0.5  ? Level::digit
+                      : shared.cosine >= 0.85 || shared.is_complete ? Level::close
+                      : shared.cover >= 0.99                        ? Level::part
+                      : shared.cosine >= 0.6                        ? Level::similar
+                      : shared.cosine >= 0.4                        ? Level::distant
+                      : shared.cosine >= 0.2                        ? Level::faint
+                                                                    : Level::different;
   return {level, std::min(rarity, shared.rarity)};
+}
+
+struct Code {
+  std::string_view text;
+  Rarity rarity = 0;
+};
+
+Code rarest_code(const Value& value) {
+  Code code;
+  if (std::ranges::all_of(value.words, [](const Word& word) { return word.code_rarity == 0; })) return code;
+  value.each_code([&](std::string_view text, const Word& first) {
+    if (first.code_rarity > 0) code = {text, first.code_rarity};
+  });
+  return code;
+}
+
+// Whether the code begins a word of the value, and its last number ends there too.
+bool has_code(const Value& value, std::string_view code) {
+  bool found = false;
+  value.each_word([&](std::string_view word, const Word&) {
+    if (found || code.empty() || !std::string_view(word.data(), value.text.end()).starts_with(code)) return;
+    const char* end = word.data() + code.size();
+    found = end == value.text.end() || !is_digit(*end) || !is_digit(code.back());
+    value.each_word([&](std::string_view next, const Word&) { found = found || next.data() == end; });
+  });
+  return found;
 }
 
 // Names and texts. `part` is an initial, a short form, or some of the other's words.
@@ -95,6 +121,18 @@ Agreement compare_text(const Value& a, const Value& b, Rarity rarity) {
   if (similarity >= 0.85) return {Level::similar, rarity};
   if (similarity >= 0.72) return {Level::distant, rarity};
   return {a.text.front() == b.text.front() && (a.text.front() & 0x80) == 0 ? Level::faint : Level::different, rarity};
+}
+
+// Two texts with one model number name one thing, however else they are worded; with two they name two.
+Agreement heed_codes(const Value& a, const Value& b, Agreement by_words) {
+  const Code code_a = rarest_code(a);
+  const Code code_b = rarest_code(b);
+  const Rarity shared =
+      std::max(has_code(b, code_a.text) ? code_a.rarity : 0, has_code(a, code_b.text) ? code_b.rarity : 0);
+  if (shared > 0)
+    return by_words.level == Level::typo || by_words.level == Level::close ? by_words : Agreement{Level::code, shared};
+  const bool clash = code_a.rarity > 0 && code_b.rarity > 0;
+  return clash && by_words.level <= Level::distant ? Agreement{Level::digit, by_words.rarity} : by_words;
 }
 
 // `typo` is one slip of a digit, or day and month changing places.
@@ -153,8 +191,9 @@ Agreement compare_values(Kind kind, const Value& a, const Value& b) {
   if (same(a, b)) return {Level::exact, rarity};
   switch (kind) {
     case Kind::name:
-    case Kind::text:
       return compare_text(a, b, rarity);
+    case Kind::text:
+      return heed_codes(a, b, compare_text(a, b, rarity));
     case Kind::date:
       return {compare_dates(a.text, b.text), rarity};
     case Kind::email:
@@ -228,6 +267,7 @@ WordOverlap overlap(const Value& a, const Value& b) {
   Side x(a);
   Side y(b);
   float rarity = 0;
+  size_t real_words = 0;  // that paired off as more than initials
   const auto pair_off = [&](auto measure) {
     for (size_t i = 0; i < x.count; ++i) {
       for (size_t j = 0; j < y.count && x.is_free(i); ++j) {
@@ -240,13 +280,16 @@ WordOverlap overlap(const Value& a, const Value& b) {
         x.pair(i, alike);
         y.pair(j, alike);
         rarity += weight * alike;
+        real_words += std::min(x[i].size(), y[j].size()) >= (alike == 1 ? 2 : 3) ? 1 : 0;
       }
     }
   };
   pair_off([](std::string_view p, std::string_view q) { return p.front() == q.front() && p == q ? 1.0F : 0.0F; });
   pair_off(likeness);
-  return {x.shared / std::sqrt(x.total * y.total), std::max(x.covered / x.total, y.covered / y.total),
-          static_cast<Rarity>(std::min(rarity, float{UINT8_MAX})), x.has_free_number() && y.has_free_number()};
+  const auto [less_covered, more_covered] = std::minmax({x.covered / x.total, y.covered / y.total});
+  return {x.shared / std::sqrt(x.total * y.total), real_words > 0 ? more_covered : 0,
+          static_cast<Rarity>(std::min(rarity, float{UINT8_MAX})), less_covered >= 0.99F && real_words > 1,
+          x.has_free_number() && y.has_free_number()};
 }
 
 void compare(const Fields& fields, const Record& a, const Record& b, Agreement* agreements) {

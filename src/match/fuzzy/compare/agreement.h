@@ -17,8 +17,9 @@ void compare(const Fields& fields, const Record& a, const Record& b, Agreement* 
 
 struct WordOverlap {
   double cosine;       // of the two sets of words, each weighted by its rarity
-  double cover;        // the greater share of either value that the other has too
+  double cover;        // the greater share of either value that the other has too; 0 if by initials alone
   Rarity rarity;       // of the shared words together
+  bool is_complete;    // every word of both has its like, and two or more are not mere initials
   bool numbers_clash;  // each has a number that the other lacks
 };
 

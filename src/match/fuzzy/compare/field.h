@@ -15,13 +15,27 @@ inline constexpr std::array<std::string_view, 8> kind_names{"name", "date", "ema
                                                             "code", "text", "number", "exact"};
 
 // Each kind uses some of these; agreement.cpp says what they mean for it.
-enum class Level : uint8_t { exact, typo, digit, swapped, close, part, similar, distant, faint, different, missing };
-inline constexpr size_t level_count = 10;  // without `missing`, which never counts
-inline constexpr std::array<std::string_view, level_count + 1> level_names{
-    "exact", "typo", "digit", "swapped", "close", "part", "similar", "distant", "faint", "different", "missing"};
+enum class Level : uint8_t {
+  exact,
+  typo,
+  digit,
+  swapped,
+  close,
+  code,
+  part,
+  similar,
+  distant,
+  faint,
+  different,
+  missing
+};
+inline constexpr size_t level_count = 11;  // without `missing`, which never counts
+inline constexpr std::array<std::string_view, level_count + 1> level_names{"exact",   "typo",  "digit",     "swapped",
+                                                                           "close",   "code",  "part",      "similar",
+                                                                           "distant", "faint", "different", "missing"};
 
 inline constexpr std::array<Level, level_count> all_levels{
-    Level::exact, Level::typo,    Level::digit,   Level::swapped, Level::close,
+    Level::exact, Level::typo,    Level::digit,   Level::swapped, Level::close,    Level::code,
     Level::part,  Level::similar, Level::distant, Level::faint,   Level::different};
 
 inline std::string_view name_of(Level level) { return level_names[static_cast<size_t>(level)]; }
@@ -38,10 +52,15 @@ struct Field {
   std::string column;
   Kind kind = Kind::exact;
   bool compared = true;  // false for a column that only `block` names
+  bool names = false;    // whether it is the entity's name, or a part of it; training decides
 };
 using Fields = std::vector<Field>;
 
 inline size_t compared_count(const Fields& fields) { return std::ranges::count(fields, true, &Field::compared); }
+
+inline bool is_whole_name(const Fields& fields, size_t f) {
+  return fields[f].names && std::ranges::count(fields, true, &Field::names) == 1;
+}
 
 inline bool has_words(Kind kind) { return kind == Kind::name || kind == Kind::text; }
 

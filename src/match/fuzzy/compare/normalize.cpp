@@ -107,10 +107,13 @@ void append_words(std::string& out, std::string_view value) {
     const char c = letter(value[at]);
     if (c == 0) {
       const bool is_point = value[at] == '.' && is_digit(last) && at + 1 < value.size() && is_digit(value[at + 1]);
-      if (last != ' ' && value[at] != '\'' && !is_point) *end++ = last = ' ';
+      if (end == out.data() + start || value[at] == '\'' || is_point) continue;
+      if (last != ' ') *end++ = '-';
+      if (value[at] != '-' && value[at] != '/') end[-1] = ' ';
+      last = ' ';
       continue;
     }
-    if (is_digit(c) && last != ' ' && !is_digit(last)) *end++ = ' ';
+    if (is_digit(c) && last != ' ' && !is_digit(last)) *end++ = '-';
     *end++ = last = c;
   }
   if (last == ' ' && end != out.data() + start) --end;

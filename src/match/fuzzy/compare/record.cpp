@@ -11,19 +11,23 @@
 namespace er::fuzzy {
 namespace {
 
-// Closes up the spaces in `out` from `start` on, and returns how many words it has put into `words`.
+// Closes up the spaces and hyphens in `out` from `start` on, and returns how many words it has put into `words`.
 size_t split_words(std::string& out, size_t start, std::array<Word, most_words>& words) {
   size_t count = 0;
   size_t end = start;
+  bool is_joined = false;
   for (size_t at = start; at < out.size();) {
-    const size_t size = std::min(out.find(' ', at), out.size()) - at;
-    const size_t kept = clipped({&out[at], size}, UINT8_MAX).size();
+    size_t size = 0;
+    while (at + size < out.size() && out[at + size] != ' ' && out[at + size] != '-') ++size;
+    const bool joins_next = out[at + size] == '-';
+    const size_t kept = clipped({&out[at], size}, Word::most_bytes).size();
     if (kept > 0 && count < most_words && end - start + kept <= most_value_bytes) {
-      words[count++] = {static_cast<uint8_t>(kept), 0};
+      words[count++] = {static_cast<uint8_t>(kept), is_joined, 0, 0};
       if (end != at) std::memmove(&out[end], &out[at], kept);
       end += kept;
     }
     at += size + 1;
+    is_joined = joins_next;
   }
   out.resize(end);
   return count;
@@ -52,7 +56,8 @@ void Record::append(std::string& out, const Fields& fields, uint32_t id, std::sp
                     0};
     std::memcpy(&out[head + sizeof(Record) + field * sizeof(Slot)], &slot, sizeof slot);
     content = mix(content + hash);
-    for (size_t i = 0; i + 1 < word_count; ++i) content = mix(content + words[i].size);
+    for (size_t i = 0; i + 1 < word_count; ++i)
+      content = mix(content + words[i].size + (words[i + 1].is_joined ? 128 : 0));
   }
   const size_t end = out.size() - head;
   out.resize(head + ((end + 7) & ~size_t{7}));

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "match/fuzzy/compare/field.h"
+#include "match/fuzzy/compare/normalize.h"
 
 namespace er::fuzzy {
 
@@ -21,9 +21,20 @@ inline std::string_view clipped(std::string_view text, size_t size) {
   return text.substr(0, size);
 }
 
+// Five or more letters and digits with both among them, or six or more digits.
+inline bool is_code(std::string_view text) {
+  if (text.size() < 5) return false;
+  const size_t digits = std::ranges::count_if(text, is_digit);
+  return digits > 0 && (digits < text.size() || digits > 5);
+}
+
 struct Word {
-  uint8_t size;
+  static constexpr size_t most_bytes = 127;
+
+  uint8_t size : 7;
+  bool is_joined : 1;  // to the word before it, as in KDL-40
   Rarity rarity;
+  Rarity code_rarity;  // if the value's rarest code begins here
 };
 
 struct Value {
@@ -38,6 +49,18 @@ struct Value {
     for (const Word& word : words) {
       visit(std::string_view(start, word.size), word);
       start += word.size;
+    }
+  }
+
+  // A code is a run of joined words that looks like a model or part number. Visits each, with its first word.
+  template <typename Visit>
+  void each_code(Visit visit) const {
+    const char* start = text.data();
+    for (size_t first = 0, end = 0; first < words.size(); first = end) {
+      size_t size = 0;
+      for (; end < words.size() && (end == first || words[end].is_joined); ++end) size += words[end].size;
+      if (is_code({start, size})) visit(std::string_view(start, size), words[first]);
+      start += size;
     }
   }
 };
@@ -76,6 +99,7 @@ class alignas(8) Record {
 
   void set_rarity(size_t field, Rarity rarity) { const_cast<Slot&>(slot(field)).rarity = rarity; }
   void set_rarity(const Word& own_word, Rarity rarity) { const_cast<Word&>(own_word).rarity = rarity; }
+  void set_code_rarity(const Word& own_word, Rarity rarity) { const_cast<Word&>(own_word).code_rarity = rarity; }
 
  private:
   struct Slot {

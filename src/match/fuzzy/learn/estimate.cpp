@@ -34,6 +34,7 @@ class Estimator {
       return {weights_, chances(survey_.likely)};
     }
     learn_ties(fields_, survey_, UnlikeNames::never_match, threads_, weights_);
+    learn_joint_changes(survey_.likely, std::vector<float>(survey_.likely.size()), weights_);
     for (int round = 0; round < rounds; ++round) {
       const std::vector<float> matches = chances(survey_.likely);
       if (round % 4 == 1) learn_u(chances(survey_.random));
@@ -83,8 +84,8 @@ class Estimator {
   // a family of products. So duplicates are held to agree, above all in their name, and most if it is one field.
   double bounded_m(size_t f, Level level, double m) const {
     const double prior = prior_of(fields_[f].kind).m[level];
-    const double in_names = std::max(prior_of(Kind::name).m[level], 0.01) * (weights_.naming_count() == 1 ? 1 : 2);
-    const double most = agrees(level) ? 1 : weights_.fields[f].names ? in_names : 3 * prior;
+    const double in_names = std::max(prior_of(Kind::name).m[level], 0.01) * (is_whole_name(fields_, f) ? 1 : 2);
+    const double most = agrees(level) ? 1 : fields_[f].names ? in_names : 3 * prior;
     return std::min(std::max(m, prior / 10), most);
   }
 

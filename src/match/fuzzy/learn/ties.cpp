@@ -67,8 +67,7 @@ void learn_ties(const Fields& fields, const Survey& survey, UnlikeNames belief, 
     }
     weights.fields[f].lead = log2_of((tallies[f].pairs + prior_strangers) / tallies[f].diluted());
     for (size_t g = 0; g < fields.size(); ++g) {
-      const bool is_whole_name = tied.fields[g].names && tied.naming_count() == 1;
-      const double shared = is_whole_name ? shared_whole_name : prior_of(fields[g].kind).shared;
+      const double shared = is_whole_name(fields, g) ? shared_whole_name : prior_of(fields[g].kind).shared;
       const double among_namesakes = shared / 5;
       if (g == f) continue;
       set_limits(tallies[g], fields[f].kind == Kind::name ? among_namesakes : shared, tied.fields[g].levels,
@@ -96,7 +95,7 @@ void learn_joint_changes(const Comparisons& pairs, std::span<const float> matche
       Tie& tie = weights.fields[g].ties[f];
       const bool is_tied = !first.names && !weights.fields[g].names &&
                            std::min(tie.at_most[Level::exact], first.ties[g].at_most[Level::exact]) <= closely_tied;
-      const double share = together[f][g] / (changed[f][g] + prior_matches);
+      const double share = (together[f][g] + prior_joint_change * prior_matches) / (changed[f][g] + prior_matches);
       tie.at_least = is_tied && share > 0.5 ? log2_of(share) : -INFINITY;
     }
   }

@@ -16,6 +16,13 @@ double emptiest_threshold(std::span<const float> chances) {
       crowds[i] += std::max(1 - std::abs(bits_of(chance) - bits_of(thresholds[i])) / 2, 0.0F);
     }
   }
+  // Where most likely pairs lie under a threshold, the emptiness above it is no valley.
+  const auto count_from = [&](double least) {
+    return static_cast<double>(std::ranges::count_if(chances, [&](float c) { return c >= least; }));
+  };
+  for (size_t i = 0; i < thresholds.size(); ++i) {
+    if (count_from(thresholds[i]) < 0.85 * count_from(0.5)) crowds[i] = INFINITY;
+  }
   // Counts that are within their own noise of the least are as good as it.
   const double least = std::ranges::min(crowds);
   const auto is_low = [&](double crowd) { return crowd <= least + std::sqrt(2 * least + 1); };
@@ -30,6 +37,24 @@ uint64_t sample_limit(RecordSpool& records) {
   return std::min(limit(records.size(), most_records), limit(records.bytes(), most_bytes));
 }
 
+// An entity is named by its names, or else by its first text. But a list of names after a leading text, such as the
+// authors after a title, only describes it.
+void mark_naming_fields(Fields& fields, std::span<const Record* const> sample) {
+  constexpr double words_in_a_list = 3.5;
+  const auto is_list = [&](size_t f) {
+    double excess = 0;
+    for (const Record* record : sample) {
+      if (record->has(f)) excess += static_cast<double>((*record)[f].words.size()) - words_in_a_list;
+    }
+    return excess > 0;
+  };
+  for (size_t f = 0; f < fields.size(); ++f) {
+    fields[f].names = fields[f].kind == Kind::name && !(fields[0].kind == Kind::text && is_list(f));
+  }
+  const auto first_text = std::ranges::find(fields, Kind::text, &Field::kind);
+  if (std::ranges::none_of(fields, &Field::names) && first_text != fields.end()) first_text->names = true;
+}
+
 }  // namespace
 
 Model train(const Settings& settings, RecordSpool& records, size_t threads) {
@@ -39,8 +64,9 @@ Model train(const Settings& settings, RecordSpool& records, size_t threads) {
 
   const uint64_t limit = sample_limit(records);
   const RecordSample sample(records, threads, [&](const Record& record) { return record.content() <= limit; });
+  mark_naming_fields(model.fields, sample.records());
   model.frequencies = count_frequencies(model.fields, sample.records(), records.size(), threads);
-  const auto weigh_terms = [&](Record& record) { set_rarities(model.frequencies, record); };
+  const auto weigh_terms = [&](Record& record) { set_rarities(model.fields, model.frequencies, record); };
   records.update(weigh_terms);
   parallel_each(threads, sample.records().size(), [&](size_t i) { weigh_terms(*sample.records()[i]); });
 
