@@ -12,7 +12,7 @@ void Clusters::reserve_marks(size_t count) {
 void Clusters::mark(Node node, size_t mark) { marks_[node * mark_bytes_ + mark / 8] |= 1U << (mark % 8); }
 
 void Clusters::keep_apart(Node node, int64_t decision, int32_t side) {
-  // A newer decision may have joined two sides; this one then says nothing about that cluster.
+  // A newer decision may have joined two sides; that cluster then stays apart from all the others.
   const auto [found, is_new] = sides_[cluster_of(node)].try_emplace(decision, side);
   if (!is_new && found->second != side) found->second = both_sides;
 }
@@ -39,8 +39,7 @@ bool Clusters::are_kept_apart(Node a, Node b) const {
   if (fewer->second.size() > more->second.size()) std::swap(fewer, more);
   return std::ranges::any_of(fewer->second, [&](const auto& mine) {
     const auto theirs = more->second.find(mine.first);
-    return theirs != more->second.end() && theirs->second != mine.second && theirs->second != both_sides &&
-           mine.second != both_sides;
+    return theirs != more->second.end() && (theirs->second != mine.second || mine.second == both_sides);
   });
 }
 
