@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/interrupt.h"
-#include "store/versioned_table.h"
+#include "store/records.h"
 
 namespace er::store {
 namespace {
@@ -35,9 +35,9 @@ void ChangeLog::explain(GlobalId first, GlobalId last, const char* action) {
 // Packs the IDs that share a change and an action into rows of the log.
 class ChangeLog::Writer {
  public:
-  Writer(Batch& batch, const ChangeLog& log) : batch_(batch), table_(open_log(batch.entity)) {
+  Writer(Batch& batch, const ChangeLog& log)
+      : batch_(batch), table_(open_log(batch.entity)), carried_since_(log.carried_since_) {
     for (const Explanation& explanation : log.explanations_) note_action(explanation);
-    for (int64_t id = batch.id - 1; log.carried_since_ != 0 && id >= log.carried_since_; --id) carry_over(id);
   }
 
   void write(const std::string& relation, TouchedIds& touched) {
@@ -46,7 +46,14 @@ class ChangeLog::Writer {
     const bool was_empty = batch_.table(relation).filled_in == batch_.id;
     std::vector<int64_t>& marks = touched.marks_;
     boost::sort::spreadsort::integer_sort(marks.begin(), marks.end());
-    for (const auto& [from, to] : touched.moves_) successors_[from].push_back(to);
+    if (relation != "xref") {
+      const int64_t since = std::exchange(carried_since_, 0);
+      for (int64_t id = batch_.id - 1; since != 0 && id >= since; --id) carry_over(id);
+    } else if (touched.has_rewritten_) {
+      note_net_moves(published);
+    } else {
+      for (const auto& [from, to] : touched.moves_) successors_[from].push_back(to);
+    }
 
     for (size_t i = 0; i < marks.size(); ++i) {
       check_interrupts();
@@ -83,6 +90,16 @@ class ChangeLog::Writer {
   std::string_view action_of(GlobalId id) const {
     const auto found = actions_.lower_bound(id);
     return found != actions_.end() && found->second.first <= id ? found->second.action : std::string_view();
+  }
+
+  // The rules may move records on that a steward has just moved, and nobody ever sees the IDs in between.
+  void note_net_moves(VersionedTable& xref) {
+    xref.scan_history(batch_.id, [&](const pg::StoredRow& old) {
+      const pg::StoredRow* row = xref.first(Xref::by_key, {old[Xref::source], old[Xref::key]});
+      const GlobalId from = old.integer(Xref::id);
+      const GlobalId to = row == nullptr ? no_id : row->integer(Xref::id);
+      if (from != to && from != no_id && to != no_id) successors_[from].push_back(to);
+    });
   }
 
   void carry_over(int64_t earlier_batch) {
@@ -130,6 +147,7 @@ class ChangeLog::Writer {
   Batch& batch_;
   std::unique_ptr<pg::Table> table_;
   std::unique_ptr<pg::TableWriter> writer_ = pg::TableWriter::open(*table_);
+  int64_t carried_since_;
   pg::Arena row_memory_;
   std::map<GlobalId, Span> actions_;  // by the span's last ID
   std::set<std::string> carried_actions_;

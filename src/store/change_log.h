@@ -19,7 +19,10 @@ class TouchedIds {
   void gained(GlobalId id) { note(id, false); }
 
   // `was_published` is false for a row that this same batch wrote.
-  void lost(GlobalId id, bool was_published) { note(id, was_published); }
+  void lost(GlobalId id, bool was_published) {
+    note(id, was_published);
+    has_rewritten_ = has_rewritten_ || !was_published;
+  }
 
   void moved(GlobalId from, GlobalId to, bool was_published) {
     lost(from, was_published);
@@ -38,6 +41,7 @@ class TouchedIds {
 
   std::vector<int64_t> marks_;
   std::vector<std::pair<GlobalId, GlobalId>> moves_;
+  bool has_rewritten_ = false;
 };
 
 class ChangeLog {
