@@ -11,7 +11,7 @@ BEGIN
   IF live NOT IN ('{}', ARRAY[id]) THEN
     RAISE object_not_in_prerequisite_state USING MESSAGE = format('ID %s is retired, and its records live on', id),
       HINT = format('Erase the ID that the person has now: %s.', array_to_string(live, ' or '));
-  ELSIF live = '{}' AND NOT EXISTS (SELECT FROM er_past_xref WHERE global_id = id) THEN
+  ELSIF live = '{}' AND NOT EXISTS (SELECT FROM er_internal.records_of_person(id)) THEN
     RAISE undefined_object USING MESSAGE = format('entity "%s" has no record of ID %s', current_schema, id),
       HINT = 'It was never issued, or has been erased already.';
   END IF;
@@ -23,7 +23,7 @@ CREATE FUNCTION er_internal.records_of_person(id bigint) RETURNS TABLE (source_n
 STABLE LANGUAGE sql AS $$
   WITH RECURSIVE outside AS (
     SELECT DISTINCT ON (1, 2) source_name, source_key, global_id
-    FROM (SELECT source_name, source_key, global_id, er_until FROM er_past_xref WHERE global_id IS NOT NULL
+    FROM (SELECT source_name, source_key, global_id, er_until FROM er_past_xref WHERE global_id IS NOT NULL AND batch_id IS NOT NULL
           UNION ALL  -- for those whose history is pruned
           SELECT r.source_name, r.source_key, former.global_id, 0 FROM er_former_members former JOIN er_records r ON r.er_no = former.record_no) held
     WHERE NOT EXISTS (SELECT FROM xref WHERE (xref.source_name, xref.source_key) = (held.source_name, held.source_key))
@@ -55,6 +55,9 @@ BEGIN
                    versions) USING memberships;
   END LOOP;
   DELETE FROM er_past_xref WHERE (source_name, source_key) IN (SELECT * FROM unnest(sources, keys));
+  -- When each ID last had a member must stay known, or it would resolve to records that had left it before.
+  INSERT INTO er_past_xref (global_id, er_until)
+  SELECT global_id, max(er_until) FROM jsonb_populate_recordset(NULL::er_past_xref, memberships) GROUP BY global_id;
   RETURN ARRAY(SELECT DISTINCT global_id FROM jsonb_to_recordset(memberships) member (global_id bigint));
 END $$;
 
