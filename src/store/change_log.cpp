@@ -83,8 +83,17 @@ class ChangeLog::Writer {
     std::string_view action;
   };
 
+  // For the parts of its span that have no action yet.
   void note_action(const Explanation& explanation) {
-    if (action_of(explanation.first).empty()) actions_[explanation.last] = {explanation.first, explanation.action};
+    for (GlobalId first = explanation.first; first <= explanation.last;) {
+      auto next = actions_.lower_bound(first);
+      if (next == actions_.end() || next->second.first > first) {
+        const GlobalId last =
+            next == actions_.end() ? explanation.last : std::min(explanation.last, next->second.first - 1);
+        next = actions_.emplace_hint(next, last, Span{first, explanation.action});
+      }
+      first = next->first + 1;
+    }
   }
 
   std::string_view action_of(GlobalId id) const {

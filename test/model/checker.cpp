@@ -199,6 +199,15 @@ void Checker::xref_changes_are_logged(Id batch, const std::map<Key, Id>& xref) {
                 expected, "the log of xref's changes");
 }
 
+void Checker::actions_are_logged(Id batch, const std::map<Id, std::string>& actions) {
+  for (const Row& row : hub_.rows(
+           concat("SELECT global_id, action FROM m.changes WHERE global_id IS NOT NULL AND batch_id = ", batch))) {
+    const auto action = actions.find(std::stoll(*row[0]));
+    require(action == actions.end() || action->second.empty() || row[1] == action->second,
+            concat("changes has the action for ID ", line_of(row)));
+  }
+}
+
 void Checker::run_again_writes_nothing(const std::string& arguments) {
   hub_.change("BEGIN");
   const Table before = hub_.table("TABLE consumer.writes");

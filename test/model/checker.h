@@ -31,6 +31,7 @@ class Checker {
 
   void nothing_changed();
   void run_again_writes_nothing(const std::string& arguments);
+  void actions_are_logged(Id batch, const std::map<Id, std::string>& actions);
   void verifies();
   void past_reads_as(Id batch, const Tables& tables, bool only_xref);
   void past_is_refused(Id batch);

@@ -89,6 +89,9 @@ void merge(State& state, const World& world);
 // Makes each group an entity, as a steward says. `granted` has the IDs that groups get whatever the others share.
 void regroup(State& state, const std::set<Group>& groups, bool persists, const std::map<Group, Id>& granted);
 
+// For each ID that a merge changed.
+std::map<Id, std::string> actions_between(const State& before, const State& after);
+
 // Whether its records have the IDs that they had, and nobody else has.
 bool is_current(const ChangeSet& request, const State& state);
 

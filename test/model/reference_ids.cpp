@@ -190,6 +190,17 @@ void regroup(State& state, const std::set<Group>& groups, bool persists, const s
   assignment.apply(state);
 }
 
+std::map<Id, std::string> actions_between(const State& before, const State& after) {
+  std::set<Group> clusters;
+  for (const auto& [id, members] : after.entities()) clusters.insert(members);
+  std::map<Id, std::string> actions;
+  for (const ChangeSet& set : change_sets(before, clusters)) {
+    for (const auto& [id, members] : set.before) actions[id] = set.action;
+    for (const Group& cluster : set.after) actions[after.xref.at(*cluster.begin())] = set.action;
+  }
+  return actions;
+}
+
 bool is_current(const ChangeSet& request, const State& state) {
   std::map<Id, Group> entities = state.entities();
   Group waiting = request.records();

@@ -60,6 +60,14 @@ void Series::stage_sources(const Value& only) {
   if (state_ != before) progress_ = {.is_merged = false};
 }
 
+void Series::merge_records(Id batch) {
+  const State before = state_;
+  read_pairs(state_, world_);
+  merge(state_, world_);
+  checker_.name_new_ids(state_);
+  checker_.actions_are_logged(batch, actions_between(before, state_));
+}
+
 void Series::run() {
   const Value only = one_in(6) ? Value(any_of(world_.sources).first) : std::nullopt;
   if (only && world_.sources.at(*only).is_dropped) return;
@@ -70,9 +78,7 @@ void Series::run() {
   const State before = state_;
   const bool was_settled = is_settled();
   stage_sources(only);
-  read_pairs(state_, world_);
-  merge(state_, world_);
-  checker_.name_new_ids(state_);
+  merge_records(batch);
   progress_ = {.settled_for = configuration_};
 
   const Tables tables = all_tables();
@@ -90,9 +96,7 @@ void Series::run_step_alone() {
     stage_sources(std::nullopt);
     expected = staged_tables(state_);
   } else if (step == "merge_records") {
-    read_pairs(state_, world_);
-    merge(state_, world_);
-    checker_.name_new_ids(state_);
+    merge_records(batch);
     progress_ = {};
     expected = merged_tables(state_);
   } else {

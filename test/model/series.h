@@ -69,6 +69,7 @@ class Series {
   // series.cpp
   std::string guard_waiver() const;
   void stage_sources(const Value& only);
+  void merge_records(Id batch);
   void run();
   void run_step_alone();
   void run_empty_feed();
