@@ -46,6 +46,24 @@ bool spells_year(std::string_view text, int year) {
   return false;
 }
 
+int decimals_of(int32 numeric_typmod) { return (((numeric_typmod - VARHDRSZ) & 0x7ff) ^ 0x400) - 0x400; }
+
+// As "1.000" does in much of Europe.
+bool may_group_thousands(std::string_view number) {
+  if (number.starts_with('-') || number.starts_with('+')) number.remove_prefix(1);
+  const size_t point = number.find('.');
+  return point >= 1 && point <= 3 && number.size() == point + 4 && number[0] != '0' &&
+         number.find_first_of("eE") == std::string_view::npos;
+}
+
+// As a spreadsheet shows a long number: "1.23457E+11".
+bool is_abbreviated(std::string_view number) {
+  const size_t point = number.find('.');
+  const size_t exponent = number.find("E+");
+  return point < exponent && exponent != std::string_view::npos &&
+         std::strtoul(std::string(number.substr(exponent + 2)).c_str(), nullptr, 10) >= exponent - point;
+}
+
 }  // namespace
 
 Cast::Cast(const Column& from, Column to) : to_(std::move(to)), print_(from.type) {
@@ -59,6 +77,7 @@ Cast::Cast(const Column& from, Column to) : to_(std::move(to)), print_(from.type
   if (from.is_text || to_.is_text || call([&] { return type_is_enum(from_base); })) {
     parses_ = true;
     trims_ = !to_.is_text;
+    doubts_point_ = wide == NUMERICOID && from.is_text && (base_type_ != NUMERICOID || decimals_of(typmod) < 3);
     current = parsed_type_ = OidIsValid(wide) ? wide : base_type_;
     call([&] {
       Oid function = InvalidOid;
@@ -85,11 +104,13 @@ Value Cast::operator()(Datum value) {
   Value result = parses_ ? parse(print_(value)) : value;
   if (to_wide_) result = to_wide_->evaluate(0, row_of(*result));
   if (!result || !narrow_) return result;
-  if (is_whole_ && !is_whole_->holds(row_of(*result))) {
-    refuse(concat(quoted_name(print_(value)), " would be cut short as type ", type_name(to_.type, to_.typmod)),
-           "Round it in the mapping, or give the attribute a wider type.");
-  }
+  if (is_whole_ && !is_whole_->holds(row_of(*result))) refuse_as_cut(print_(value));
   return narrow_->evaluate(0, row_of(*result));
+}
+
+void Cast::refuse_as_cut(std::string_view text) const {
+  refuse(concat(quoted_name(text), " would be cut short as type ", type_name(to_.type, to_.typmod)),
+         "Shorten it in the mapping, or give the attribute a wider type.");
 }
 
 Datum Cast::parse(std::string_view text) {
@@ -106,6 +127,16 @@ void Cast::check_spelling(std::string_view text, Datum parsed) const {
   if (parsed_type_ == MONEYOID && text.find(',') != std::string_view::npos && Printer(MONEYOID)(parsed) != text) {
     refuse(concat("the comma in ", quoted_name(text), " is ambiguous"),
            "Convert it in the mapping, as with to_number.");
+  }
+  if (parsed_type_ == NAMEOID && text.size() >= NAMEDATALEN) refuse_as_cut(text);
+  if (parsed_type_ == CHAROID && Printer(CHAROID)(parsed) != text) refuse_as_cut(text);
+  if (doubts_point_ && may_group_thousands(text)) {
+    refuse(concat("the point in ", quoted_name(text), " is ambiguous"),
+           "If it groups thousands, take it out in the mapping; if not, cast the value there.");
+  }
+  if (doubts_point_ && is_abbreviated(text)) {
+    refuse(concat(quoted_name(text), " has lost its last digits"),
+           "Export the column as text, with all of its digits.");
   }
   if (parsed_type_ != TIMESTAMPOID && parsed_type_ != TIMESTAMPTZOID) return;
   pg_tm parts{};

@@ -24,12 +24,14 @@ class Cast {
  private:
   Datum parse(std::string_view text);
   void check_spelling(std::string_view text, Datum parsed) const;
+  [[noreturn]] void refuse_as_cut(std::string_view text) const;
 
   Column to_;
   Oid base_type_;
   Oid parsed_type_ = InvalidOid;
   bool parses_ = false;
   bool trims_ = false;
+  bool doubts_point_ = false;  // the type has too few decimals for the spellings that check_spelling refuses
   Printer print_;
   FmgrInfo input_{};
   Oid input_parameter_ = InvalidOid;

@@ -76,7 +76,9 @@ void ServerError::explain(const std::string& context, const std::string& hint) {
   const std::string lines = data_->context == nullptr ? context : concat(data_->context, "\n", context);
   MemoryContext caller = MemoryContextSwitchTo(memory_.get());
   data_->context = copy_or_null(lines.c_str());
-  if (data_->hint == nullptr) data_->hint = copy_or_null(hint.c_str());
+  // The server's hint on a date names DateStyle, which has no say here.
+  const bool misleads = data_->sqlerrcode == ERRCODE_DATETIME_FIELD_OVERFLOW && !hint.empty();
+  if (data_->hint == nullptr || misleads) data_->hint = copy_or_null(hint.c_str());
   data_->cursorpos = 0;  // it would point into the user's statement, which is not what failed
   MemoryContextSwitchTo(caller);
 }
