@@ -99,6 +99,15 @@ void Sorter::sort_from(size_t depth, Entry* begin, Entry* end) {
   }
 }
 
+// Sorted rows lie all over memory.
+void Sorter::prefetch_after(size_t position) const {
+  constexpr size_t ahead = 8;
+  constexpr size_t cache_line = 64;
+  if (position + ahead >= entries_.size()) return;
+  const auto* coming = reinterpret_cast<const char*>(row(entries_[position + ahead]));
+  for (size_t line = 0; line < 4; ++line) __builtin_prefetch(coming + line * cache_line);
+}
+
 void Sorter::spill() {
   sort();
   if (!file_) file_ = workspace_.open_spill_file();
@@ -106,6 +115,7 @@ void Sorter::spill() {
   Run run{start, start};
   std::string buffer;
   for (const Entry& entry : entries_) {
+    prefetch_after(&entry - entries_.data());
     buffer.append(reinterpret_cast<const char*>(row(entry)), row(entry)->stored_size());
     if (buffer.size() < file_buffer_size && &entry != &entries_.back()) continue;
     check_interrupts();
@@ -143,11 +153,13 @@ class Sorter::RunReader {
     if (position_ == buffer_.size() && rest_.start == rest_.end) return false;
     fill(sizeof(Header));
     fill(row()->stored_size());
+    prefix_ = prefix_of(row()->key(), 0);
     return true;
   }
 
   // Earlier runs hold earlier rows, which keeps the merge stable.
   static bool comes_later(const std::unique_ptr<RunReader>& a, const std::unique_ptr<RunReader>& b) {
+    if (a->prefix_ != b->prefix_) return a->prefix_ > b->prefix_;
     const int order = a->row()->key().compare(b->row()->key());
     return order != 0 ? order > 0 : a->rest_.end > b->rest_.end;
   }
@@ -168,6 +180,7 @@ class Sorter::RunReader {
   Run rest_;
   std::vector<char> buffer_;
   size_t position_ = 0;
+  uint64_t prefix_ = 0;
 };
 
 Sorter::Reader::Reader(Sorter& sorter) : sorter_(sorter) {
@@ -186,12 +199,7 @@ bool Sorter::Reader::next() {
   if (sorter_.file_) return next_of_runs();
   const std::vector<Entry>& entries = sorter_.entries_;
   if (position_ == entries.size()) return false;
-  constexpr size_t ahead = 8;
-  constexpr size_t cache_line = 64;
-  if (position_ + ahead < entries.size()) {
-    const auto* coming = reinterpret_cast<const char*>(sorter_.row(entries[position_ + ahead]));
-    for (size_t line = 0; line < 4; ++line) __builtin_prefetch(coming + line * cache_line);
-  }
+  sorter_.prefetch_after(position_);
   current_ = sorter_.row(entries[position_++]);
   return true;
 }

@@ -55,6 +55,7 @@ class Sorter {
   void make_room(size_t size);
   void sort();
   void sort_from(size_t depth, Entry* begin, Entry* end);
+  void prefetch_after(size_t position) const;
   void spill();
   void free_memory();
 

@@ -1,42 +1,64 @@
 #include "pg/spill_file.h"
 
-#include "pg/memory.h"
-
 extern "C" {
-#include <storage/buffile.h>
+#include <commands/tablespace.h>
+#include <storage/fd.h>
+#include <utils/wait_event.h>
 }
 
 namespace er::pg {
 namespace {
 
+// Not a BufFile, which would cut its callers' large writes and reads into system calls of 8 kB.
 class TemporaryFile final : public SpillFile {
  public:
-  TemporaryFile() {
-    const AllocateIn transaction(CurTransactionContext);  // a spill may begin in memory that lasts for one row
-    file_ = call([] { return BufFileCreateTemp(false); });
-  }
+  TemporaryFile()
+      : file_(call([] {
+          PrepareTempTablespaces();
+          return OpenTemporaryFile(false);
+        })) {}
   TemporaryFile(const TemporaryFile&) = delete;
   TemporaryFile& operator=(const TemporaryFile&) = delete;
   ~TemporaryFile() override {
-    release([this] { BufFileClose(file_); });
+    release([this] { FileClose(file_); });
   }
 
   void append(std::string_view bytes) override {
-    const AllocateIn transaction(GetMemoryChunkContext(file_));
-    call([&] { BufFileWrite(file_, const_cast<char*>(bytes.data()), bytes.size()); });
+    while (!bytes.empty()) {
+      const off_t done = transferred("write to", [&] {
+        return FileWrite(file_, const_cast<char*>(bytes.data()), at_once(bytes.size()), size_,
+                         WAIT_EVENT_BUFFILE_WRITE);
+      });
+      size_ += done;
+      bytes.remove_prefix(done);
+    }
   }
 
   void read(uint64_t offset, std::span<char> into) override {
-    call([&] {
-      if (BufFileSeek(file_, 0, static_cast<off_t>(offset), SEEK_SET) != 0 ||
-          BufFileRead(file_, into.data(), into.size()) != into.size()) {
-        ereport(ERROR, errcode(ERRCODE_IO_ERROR), errmsg("could not read back a temporary file"));
-      }
-    });
+    while (!into.empty()) {
+      const off_t done = transferred("read", [&] {
+        return FileRead(file_, into.data(), at_once(into.size()), static_cast<off_t>(offset), WAIT_EVENT_BUFFILE_READ);
+      });
+      offset += done;
+      into = into.subspan(done);
+    }
   }
 
  private:
-  BufFile* file_;
+  static int at_once(size_t size) { return static_cast<int>(std::min(size, size_t{1} << 30)); }
+
+  off_t transferred(const char* verb, FunctionRef<off_t()> transfer) const {
+    return call([&] {
+      const off_t done = transfer();
+      if (done <= 0) {
+        ereport(ERROR, errcode_for_file_access(), errmsg("could not %s file \"%s\": %m", verb, FilePathName(file_)));
+      }
+      return done;
+    });
+  }
+
+  File file_;
+  off_t size_ = 0;
 };
 
 }  // namespace
