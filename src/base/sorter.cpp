@@ -8,6 +8,7 @@
 
 #include "base/bytes.h"
 #include "base/interrupt.h"
+#include "base/prefetch.h"
 
 namespace er {
 namespace {
@@ -82,7 +83,7 @@ void Sorter::sort_from(size_t depth, Entry* begin, Entry* end) {
       continue;
     }
     for (; prefetched != end && prefetched - begin < 2 * few; ++prefetched) {
-      __builtin_prefetch(row(*prefetched));
+      prefetch_memory(row(*prefetched));
     }
     const auto has_more = [&](const Entry& entry) { return row(entry)->key_size > depth + 8; };
     if (tie_end - begin > few && depth < deepest && std::any_of(begin, tie_end, has_more)) {
@@ -105,7 +106,7 @@ void Sorter::prefetch_after(size_t position) const {
   constexpr size_t cache_line = 64;
   if (position + ahead >= entries_.size()) return;
   const auto* coming = reinterpret_cast<const char*>(row(entries_[position + ahead]));
-  for (size_t line = 0; line < 4; ++line) __builtin_prefetch(coming + line * cache_line);
+  for (size_t line = 0; line < 4; ++line) prefetch_memory(coming + line * cache_line);
 }
 
 void Sorter::spill() {

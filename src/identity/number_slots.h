@@ -8,6 +8,7 @@
 
 #include "base/blocks.h"
 #include "base/links.h"
+#include "base/prefetch.h"
 
 namespace er::identity {
 
@@ -53,7 +54,7 @@ class NumberSlots {
     return static_cast<Node>(slot);
   }
 
-  void prefetch(int64_t number) const { __builtin_prefetch(&offsets_[home_of(range_.offset_of(number))]); }
+  void prefetch(int64_t number) const { prefetch_memory(&offsets_[home_of(range_.offset_of(number))]); }
 
   bool is_used(Node node) const { return node == 0 || offsets_[node] != 0; }
   int64_t number_of(Node node) const {

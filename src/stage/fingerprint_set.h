@@ -8,6 +8,7 @@
 #include "base/blocks.h"
 #include "base/function_ref.h"
 #include "base/hash.h"
+#include "base/prefetch.h"
 
 namespace er::stage {
 
@@ -37,7 +38,7 @@ class FingerprintSet {
     }
   }
 
-  void prefetch(const Hash128& fingerprint) const { __builtin_prefetch(&slots_[home_of(fingerprint)]); }
+  void prefetch(const Hash128& fingerprint) const { prefetch_memory(&slots_[home_of(fingerprint)]); }
 
   void for_each(FunctionRef<void(const Fingerprinted&)> visit) const;
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/interrupt.h"
+#include "base/prefetch.h"
 #include "pg/memory.h"
 #include "survive/aggregate.h"
 #include "survive/group_buffer.h"
@@ -112,8 +113,7 @@ struct Members {
   void prefetch() const {
     constexpr size_t cache_line = 64;
     for (size_t i = 0; i < std::min(records.size(), 2 * usual_size); ++i) {
-      for (size_t line = 0; line < 4; ++line)
-        __builtin_prefetch(reinterpret_cast<char*>(records[i]) + line * cache_line);
+      for (size_t line = 0; line < 4; ++line) prefetch_memory(reinterpret_cast<char*>(records[i]) + line * cache_line);
     }
   }
 

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/bytes.h"
+#include "base/prefetch.h"
 
 namespace er::fuzzy {
 namespace {
@@ -130,8 +131,8 @@ uint32_t LinkJudge::root_of(uint32_t id) {
 void LinkJudge::add(std::span<const ScoredPair> pairs) {
   for (const ScoredPair& pair : pairs) {
     while (sets_.size() <= std::max(pair.a, pair.b)) sets_.push_back({static_cast<uint32_t>(sets_.size())});
-    __builtin_prefetch(&sets_[pair.a]);
-    __builtin_prefetch(&sets_[pair.b]);
+    prefetch_memory(&sets_[pair.a]);
+    prefetch_memory(&sets_[pair.b]);
   }
   const auto held = [](size_t count) { return static_cast<uint16_t>(std::min<size_t>(count, UINT16_MAX)); };
   for (const ScoredPair& pair : pairs) {
@@ -153,7 +154,7 @@ void LinkJudge::finish(FunctionRef<void(const ScoredPair&, bool)> visit) {
   for (Sorter::Reader reader = pairs_.read(); reader.next();) {
     const std::span pairs(reinterpret_cast<const ScoredPair*>(reader.payload().data()),
                           reader.payload().size() / sizeof(ScoredPair));
-    for (const ScoredPair& pair : pairs) __builtin_prefetch(&sets_[pair.a]);
+    for (const ScoredPair& pair : pairs) prefetch_memory(&sets_[pair.a]);
     for (const ScoredPair& pair : pairs) {
       const Set& set = sets_[root_of(pair.a)];
       // Three records always hold together, and so do any that are all linked to each other.

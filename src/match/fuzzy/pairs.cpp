@@ -5,6 +5,7 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "base/bytes.h"
+#include "base/prefetch.h"
 #include "base/sorter.h"
 #include "match/fuzzy/runs.h"
 
@@ -151,7 +152,7 @@ class PairScorer {
       constexpr size_t ahead = 4;
       Keyer keys_of(model_.fields, std::span(model_.blocks).first(rule_of(rows_[0].members[0].key) + 1));
       for (size_t i = task_starts_[task]; i < task_starts_[task + 1]; ++i) {
-        if (i + 3 * ahead < rows_.size()) __builtin_prefetch(rows_[i + 3 * ahead].members.data());
+        if (i + 3 * ahead < rows_.size()) prefetch_memory(rows_[i + 3 * ahead].members.data());
         if (i + ahead < rows_.size()) prefetch(rows_[i + ahead].members);
         score(rows_[i], keys_of, workers_[worker]);
       }
@@ -170,7 +171,7 @@ class PairScorer {
   [[gnu::always_inline]] static void prefetch(std::span<const Member> members) {
     for (const Member& member : members.first(std::min<size_t>(members.size(), 8))) {
       const auto* bytes = reinterpret_cast<const char*>(member.record);
-      for (const size_t offset : {0, 64, 128}) __builtin_prefetch(bytes + offset);
+      for (const size_t offset : {0, 64, 128}) prefetch_memory(bytes + offset);
     }
   }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/prefetch.h"
 #include "match/fuzzy/compare/normalize.h"
 
 namespace er::fuzzy {
@@ -125,7 +126,7 @@ void each_record(Bytes&& bytes, Visit visit) {
   for (size_t at = 0; at < bytes.size();) {
     auto& record = Record::at(bytes.data() + at);
     at += record.bytes().size();
-    for (const size_t ahead : {1024, 1088, 1152}) __builtin_prefetch(bytes.data() + std::min(at + ahead, bytes.size()));
+    for (const size_t ahead : {1024, 1088, 1152}) prefetch_memory(bytes.data() + std::min(at + ahead, bytes.size()));
     visit(record);
   }
 }

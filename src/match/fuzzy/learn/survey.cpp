@@ -6,6 +6,8 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <cstring>
 
+#include "base/prefetch.h"
+
 namespace er::fuzzy {
 namespace {
 
@@ -45,7 +47,7 @@ class Census {
         [&] {
           for (std::vector<Sighting>& sightings : seen) {
             for (size_t i = 0; i < sightings.size(); ++i) {
-              __builtin_prefetch(&blocks_[sightings[std::min(i + 8, sightings.size() - 1)].block]);
+              prefetch_memory(&blocks_[sightings[std::min(i + 8, sightings.size() - 1)].block]);
               count(sightings[i]);
             }
             sightings.clear();
