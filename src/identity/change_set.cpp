@@ -12,12 +12,20 @@ namespace er::identity {
 namespace {
 
 std::vector<Node> tie_together(std::span<const GlobalId> old_ids, std::span<const Node> clusters) {
+  // Where the IDs are dense, as with all of an entity's records, an array is much the smaller and quicker.
+  const GlobalId highest = old_ids.empty() ? no_id : std::ranges::max(old_ids);
+  std::vector<Node> first_by_id(highest > no_id && highest <= 2 * std::ssize(old_ids) ? highest + 1 : 0, no_node);
+  boost::unordered_flat_map<GlobalId, Node> first_by_sparse_id;
+
   UnionFind sets(static_cast<Node>(clusters.size()));
-  boost::unordered_flat_map<GlobalId, Node> first_with_id;
   for (Node node = 0; node < sets.size(); ++node) {
     check_interrupts();
     if (clusters[node] != no_node) sets.unite(node, clusters[node]);
-    if (old_ids[node] > no_id) sets.unite(node, first_with_id.try_emplace(old_ids[node], node).first->second);
+    const GlobalId id = old_ids[node];
+    if (id <= no_id) continue;
+    Node& first = first_by_id.empty() ? first_by_sparse_id.try_emplace(id, no_node).first->second : first_by_id[id];
+    first = std::min(first, node);
+    sets.unite(node, first);
   }
   return std::move(sets).take();
 }

@@ -81,6 +81,8 @@ class Assignment {
     std::ranges::sort(dies_with_it_);
     size_t moved_count = 0;
     for (Node node = 0; node < scope_.size(); ++node) moved_count += has_moved(node) ? 1 : 0;
+    batch_.work.ids_to_publish.reserve(batch_.work.ids_to_publish.size() + moved_count);
+
     const auto write_if_moved = [&](Node node, pg::RowView record) {
       if (has_moved(node)) write_member(node, record);
     };
@@ -91,9 +93,9 @@ class Assignment {
         if (has_moved(node)) write_member(node, scope_.record(node));
       }
     }
+    scope_.set_ids(std::move(new_ids_));
     scope_.xref().sync();
     former_.sync();
-    scope_.set_ids(std::move(new_ids_));
     return scope_.xref().counts();
   }
 

@@ -93,11 +93,11 @@ void Steps::merge_changed(Merger& merger, bool everything, bool rules_changed, s
   store::sort_and_drop_repeats(changed);
   const bool has_gathered = !everything && merger.gather(changed, backlog_.had_records_to_match());
   merger.cluster(has_gathered, !has_gathered && !batch_.dry_run && (rules_changed || !changed.empty()));
+  // A record that gets its first ID is published for that, and in a first load that is all of them.
+  if (scope_->xref().is_unfilled()) changed = std::vector<store::RecordNo>();
   step.counts = merger.assign_ids();
   raised_requests_ += merger.raised_requests();
 
-  // A record that has just got its first ID is noted already, and in a first load that is all of them.
-  if (step.counts.inserted == step.counts.read) return;
   for (const store::RecordNo record : changed) {
     const Node node = scope_->node_of(record);
     if (node != no_node && scope_->ids()[node] > no_id) batch_.work.ids_to_publish.push_back(scope_->ids()[node]);

@@ -116,7 +116,7 @@ void FingerprintLog::read(FunctionRef<void(const Fingerprinted&)> known, Functio
 
 FingerprintCache::FingerprintCache(const store::Entity& entity, store::Records& records, const std::string& source,
                                    const std::string& dataset, const std::string& stamp, bool is_trusted)
-    : log_(entity, source, dataset) {
+    : records_(records), log_(entity, source, dataset) {
   if (!is_trusted || log_.stamp() != stamp) {
     log_.restart(stamp);
     const store::RecordLayout& layout = records.layout();
@@ -130,7 +130,7 @@ FingerprintCache::FingerprintCache(const store::Entity& entity, store::Records& 
 
 void FingerprintCache::load() {
   known_ = FingerprintSet();  // frees the old one first
-  known_ = FingerprintSet(std::min<size_t>(log_.length(), store::most_records));
+  known_ = FingerprintSet(std::min<size_t>(log_.length(), records_.last_number()));
   unknown_.clear();
   record_count_ = 0;
   log_.read(

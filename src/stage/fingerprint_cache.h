@@ -78,6 +78,7 @@ class FingerprintCache {
  private:
   void load();
 
+  const store::Records& records_;
   FingerprintLog log_;
   FingerprintSet known_;
   std::vector<store::RecordNo> unknown_;  // sorted

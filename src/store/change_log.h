@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/links.h"
+#include "store/id_notes.h"
 
 namespace er::store {
 
@@ -16,11 +16,11 @@ class Batch;
 // Filled by the table's writes. Records that wait for an ID count under no_id.
 class TouchedIds {
  public:
-  void gained(GlobalId id) { note(id, false); }
+  void gained(GlobalId id) { notes_.add_bits(id, touched); }
 
   // `was_published` is false for a row that this same batch wrote.
   void lost(GlobalId id, bool was_published) {
-    note(id, was_published);
+    notes_.add_bits(id, was_published ? touched | had_rows : touched);
     has_rewritten_ = has_rewritten_ || !was_published;
   }
 
@@ -28,19 +28,18 @@ class TouchedIds {
     lost(from, was_published);
     if (from == to) return;
     gained(to);
-    if (from != no_id && to != no_id) moves_.emplace_back(from, to);
+    if (from != no_id && to != no_id && (moves_.empty() || moves_.back() != Move(from, to)))
+      moves_.emplace_back(from, to);
   }
 
  private:
   friend class ChangeLog;
+  using Move = std::pair<GlobalId, GlobalId>;
+  static constexpr unsigned touched = 1;
+  static constexpr unsigned had_rows = 2;
 
-  void note(GlobalId id, bool had_rows) {
-    const int64_t mark = id * 2 + (had_rows ? 1 : 0);
-    if (marks_.empty() || marks_.back() != mark) marks_.push_back(mark);
-  }
-
-  std::vector<int64_t> marks_;
-  std::vector<std::pair<GlobalId, GlobalId>> moves_;
+  IdNotes notes_;
+  std::vector<Move> moves_;
   bool has_rewritten_ = false;
 };
 
@@ -48,10 +47,8 @@ class ChangeLog {
  public:
   TouchedIds& touched(const std::string& table) { return touched_[table]; }
 
-  // Says which of section 6's actions is behind the changes of an ID, or of all from `first` to `last`.
-  // `action` must be a constant. The first word on an ID stands.
-  void explain(GlobalId id, const char* action) { explain(id, id, action); }
-  void explain(GlobalId first, GlobalId last, const char* action);
+  // Says which action is behind the changes of an ID. The first word on it stands.
+  void explain(GlobalId id, std::string_view action);
 
   // For golden rows that are published in a later batch than the merge that decided them.
   void carry_over_since(int64_t batch_id) { carried_since_ = batch_id; }
@@ -60,15 +57,11 @@ class ChangeLog {
   void write(Batch& batch);
 
  private:
-  struct Explanation {
-    GlobalId first;
-    GlobalId last;
-    const char* action;
-  };
   class Writer;
 
   std::map<std::string, TouchedIds> touched_;
-  std::vector<Explanation> explanations_;
+  std::vector<std::string> action_names_{""};
+  IdNotes actions_;
   int64_t carried_since_ = 0;
 };
 

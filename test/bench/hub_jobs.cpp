@@ -21,7 +21,8 @@ std::vector<Cost> delta_batches(Database& database, const std::string& entity, s
   std::vector<Cost> costs;
   for (size_t i = 0; i < count; ++i) {
     database.run(concat("TRUNCATE few.feed; INSERT INTO few.feed (id, tax_id, phone, updated_at) SELECT id, tax_id, ",
-                        "'new', now() FROM few.crm WHERE tax_id IS NOT NULL ORDER BY id OFFSET ", i, " LIMIT 1"));
+                        "'new', '2100-01-01' FROM few.crm WHERE tax_id IS NOT NULL ORDER BY id OFFSET ", i,
+                        " LIMIT 1"));
     costs.push_back(time_in(database, concat("CALL er.run('", entity, "', sources => 'feed')")));
   }
   expect_no_differences(database,
