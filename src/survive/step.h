@@ -45,6 +45,8 @@ size_t keep_if(Candidates candidates, Stays stays) {
 
 std::unique_ptr<Step> compile_condition(const syntax::Expression& condition, Scope& scope);
 
+std::unique_ptr<Step> by_frequency(const Subject& subject, bool counts_missing);
+
 // `target` holds the columns that the rule chooses together.
 std::unique_ptr<Step> compile_technique(const syntax::Step& step, std::span<const size_t> target, bool parenthesised,
                                         Scope& scope);

@@ -123,77 +123,6 @@ std::unique_ptr<Step> by_comparison(const Subject& subject, Kind kind, const syn
   return compile_condition({.kind = kind, .at = step.at, .operands = {column, step.arguments[0]}}, scope);
 }
 
-class Frequency final : public Step {
- public:
-  Frequency(Subject subject, bool counts_missing)
-      : subject_(subject), order_(subject_.column()), counts_missing_(counts_missing) {}
-
-  size_t narrow(const Group& group, Candidates candidates) override {
-    if (votes_.size() < candidates.size()) votes_.resize(candidates.size());
-    if (counts_.size() < group.records.size()) counts_.resize(group.records.size());
-    size_t present = 0;
-    for (const uint32_t record : candidates) {
-      check_interrupts();
-      counts_[record] = 0;
-      const pg::RowView row = group.records[record];
-      if (subject_.is_in(row)) votes_[present++] = {order_.key(subject_.of(row)), record};
-    }
-    if (present == 2 && candidates.size() == 2) return 2;  // equal or not, they tie
-    const std::span votes(votes_.data(), present);
-    const uint32_t most = present <= few ? count_by_pairs(votes) : count_by_sorting(votes);
-    const size_t missing = counts_missing_ ? candidates.size() - present : 0;
-    return keep_if(candidates, [&](uint32_t record) {
-      return (counts_[record] == 0 ? missing : counts_[record]) == std::max<size_t>(most, missing);
-    });
-  }
-
- private:
-  static constexpr size_t few = 12;
-
-  struct Vote {
-    Datum key;
-    uint32_t record;
-  };
-
-  // Gives each vote of a run of equal ones the run's length, and returns that.
-  uint32_t tally(std::span<const Vote> run) {
-    for (const Vote& vote : run) counts_[vote.record] = static_cast<uint32_t>(run.size());
-    return static_cast<uint32_t>(run.size());
-  }
-
-  uint32_t count_by_pairs(std::span<Vote> votes) {
-    uint32_t most = 0;
-    for (size_t run = 1; !votes.empty(); votes = votes.subspan(run), run = 1) {
-      for (size_t i = 1; i < votes.size(); ++i) {
-        if (order_.equal(votes[0].key, votes[i].key)) std::swap(votes[run++], votes[i]);
-      }
-      most = std::max(most, tally(votes.first(run)));
-    }
-    return most;
-  }
-
-  uint32_t count_by_sorting(std::span<Vote> votes) {
-    // A merge sort stays in bounds even if a user's type is not consistent about its order.
-    std::stable_sort(votes.begin(), votes.end(), [&](const Vote& a, const Vote& b) {
-      check_interrupts();
-      return order_.gather(a.key, b.key) < 0;
-    });
-    uint32_t most = 0;
-    for (size_t run = 1; !votes.empty(); votes = votes.subspan(run), run = 1) {
-      check_interrupts();
-      while (run < votes.size() && order_.equal(votes[0].key, votes[run].key)) ++run;
-      most = std::max(most, tally(votes.first(run)));
-    }
-    return most;
-  }
-
-  Subject subject_;
-  pg::ValueOrder order_;
-  bool counts_missing_;
-  std::vector<Vote> votes_;
-  std::vector<uint32_t> counts_;  // for each record of the group; 0 if its value is missing
-};
-
 }  // namespace
 
 std::unique_ptr<Step> compile_technique(const syntax::Step& step, std::span<const size_t> target, bool parenthesised,
@@ -206,9 +135,9 @@ std::unique_ptr<Step> compile_technique(const syntax::Step& step, std::span<cons
     case Technique::shortest:
       return by_length(subject, -1);
     case Technique::most_frequent:
-      return std::make_unique<Frequency>(subject, true);
+      return by_frequency(subject, true);
     case Technique::most_frequent_nonblank:
-      return std::make_unique<Frequency>(subject, false);
+      return by_frequency(subject, false);
     case Technique::equals:
       return by_comparison(subject, Kind::equal, step, scope);
     case Technique::not_equals:
