@@ -8,7 +8,8 @@ LANGUAGE plpgsql AS $$
 DECLARE
   history text := 'er_past_' || regexp_replace(name, '^er_', '');
 BEGIN
-  EXECUTE format('CREATE TABLE %I (%s, batch_id bigint)', name, columns);
+  -- With a little room in each page, a night's updates touch no index.
+  EXECUTE format('CREATE TABLE %I (%s, batch_id bigint) WITH (fillfactor = 95)', name, columns);
   EXECUTE format('CREATE TABLE %I (LIKE %I, er_until bigint)', history, name);
   EXECUTE format('CREATE INDEX ON %I (er_until)', history);
   -- A publication of the whole schema or database must not stop a batch.
