@@ -108,7 +108,23 @@ CALL er.enable_ruleset('fuzzy', 'default');
 CALL er.run('fuzzy');
 SELECT digest('fuzzy') = :'before_switch' AS same;
 
-CALL er.rollback('fuzzy', 1);
+-- Stewards' calls and an erasure leave all as a rebuild would.
+SELECT min(review_id) AS review FROM fuzzy.reviews \gset
+CALL er.review('fuzzy', :review, true);
+SELECT global_id AS big, min(source_key) AS member FROM fuzzy.xref GROUP BY 1 ORDER BY count(*) DESC, 2 LIMIT 1 \gset
+CALL er.split('fuzzy', :big, ARRAY[('crm', :'member')]);
+SELECT * FROM er.verify('fuzzy');
+CALL play(20, 20);
+SELECT changed FROM fuzzy.batches ORDER BY batch_id DESC LIMIT 1;
+BEGIN;
+SELECT global_id_a AS doubted FROM fuzzy.reviews ORDER BY review_id LIMIT 1 \gset
+CALL er.erase('fuzzy', :doubted);
+SELECT * FROM er.verify('fuzzy');
+DELETE FROM fuzzy.er_pairs WHERE ctid = (SELECT min(ctid) FROM fuzzy.er_pairs);
+SELECT problem, relation FROM er.verify('fuzzy');
+ROLLBACK;
+
+CALL er.rollback('fuzzy', 1, force => true);
 SELECT digest('fuzzy') = :'first_load' AS restored;
 CALL er.rollback('fuzzy', 0);
 SELECT count(*) AS left_over FROM outcome('fuzzy');

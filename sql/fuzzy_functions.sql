@@ -29,6 +29,8 @@ FROM (VALUES ('name', 'José', ' JOSE', 'exact'), ('name', U&'Jose\0301', 'José
              ('phone', '5550102030', '5550102003', 'typo'), ('phone', '000-000', '0', 'missing'),
              ('code', 'sw1a 1aa', 'SW1A1AA', 'exact'), ('code', 'AB-1234', 'AB-1243', 'typo'),
              ('text', '12 High St.', '12 High Street', 'close'), ('text', '12 High Street', '14 High Street', 'digit'),
+             ('text', 'Sony KDL-40V4100 LCD TV', 'Bravia television kdl40v4100, black', 'code'),
+             ('text', 'Panasonic NNSN667B oven', 'Panasonic NNSN667W oven', 'digit'), ('name', 'K Stag, M White', 'Mo White, Kim Stag', 'close'),
              ('number', '1.50', '1.5', 'exact'), ('number', '1000', '1005', 'close'), ('number', '100', '115', 'distant'),
              ('number', '5', '-5', 'different'),
              ('exact', 'Paris ', 'PARIS', 'exact'), ('exact', 'Paris', 'Pariss', 'different')) pair (kind, a, b, due)

@@ -37,6 +37,9 @@ CALL er.train('fuzzy');
 CALL er.run('fuzzy');
 TABLE clusters;
 
+SELECT min(global_id) AS robert FROM fuzzy.xref WHERE source_key = '4' \gset
+SELECT source_key, other_key, rule, regexp_replace(detail, '[\d.]+', 'w', 'g') AS weights FROM er.explain('fuzzy', :robert) WHERE kind = 'link';
+
 -- The clusters are 1+2+3, 4+5 and 6+7. These labels have 1+2, 3+4+5 and 6+7: three pairs right, two false and two missed.
 CREATE TABLE labels (source_name, source_key, person) AS
 SELECT 'crm', * FROM (VALUES (1, 'a'), (1, 'a'), (2, 'a'), (3, 'b'), (4, 'b'), (5, 'b'), (6, 'c'), (7, 'c'), (8, NULL), (99, 'c')) label;
@@ -97,6 +100,22 @@ CALL er.run('fuzzy');
 SELECT (SELECT count(*) FROM fuzzy.match_model), (SELECT count(*) FROM fuzzy.er_models), (SELECT count(*) FROM fuzzy.er_pairs);
 SELECT error_of($$CALL er.train('fuzzy')$$);
 \pset tuples_only off
+
+-- An erased person's values stay nowhere, even if they once filled a block.
+CALL er.add_fuzzy_rule('fuzzy', 'alike', :'compare', block => 'email; dob; zip', max_block => 2);
+CALL er.run('fuzzy');
+SELECT value, records FROM fuzzy.common_keys ORDER BY value;
+CREATE FUNCTION holds(relation regclass, pattern text, OUT found_it boolean) LANGUAGE plpgsql COST 10000 AS $$
+BEGIN
+  EXECUTE format('SELECT bool_or(r::text ~ $1) FROM %s r', relation) INTO found_it USING pattern;
+END $$;
+BEGIN;
+SELECT array_agg(global_id) AS ids, min(global_id) AS ann FROM (SELECT DISTINCT global_id FROM fuzzy.xref WHERE source_key < '4') ann \gset
+CALL er.merge('fuzzy', :'ids', keep_id => :ann);
+CALL er.erase('fuzzy', :ann);
+SELECT relname FROM pg_class
+WHERE relnamespace = 'fuzzy'::regnamespace AND relkind = 'r' AND holds(oid, 'ann@example|1980-03-04');
+ROLLBACK;
 
 -- 100,000 records born on one day, blocked on that: the block is skipped and listed. Others still link.
 DELETE FROM people WHERE id > 2;

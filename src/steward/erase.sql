@@ -86,6 +86,8 @@ BEGIN
   FOREACH versioned IN ARRAY ARRAY['er_pairs', 'er_reviews'] LOOP
     CALL er_internal.on_all_versions(versioned, 'DELETE FROM %I WHERE record_a = ANY ($1) OR record_b = ANY ($1)', records);
   END LOOP;
+  -- A key that is common no longer may have been theirs alone.
+  UPDATE er_past_common_keys SET value = NULL WHERE value IS NOT NULL AND key_hash NOT IN (SELECT key_hash FROM er_common_keys);
 END $$;
 
 -- The records of one dataset, with their rejects and violations. Returns each version that it removed.

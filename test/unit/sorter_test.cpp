@@ -8,34 +8,17 @@
 #include <stdexcept>
 
 #include "base/interrupt.h"
+#include "unit/workspace.h"
 
 namespace er {
 namespace {
 
+using test::files_opened;
+using test::workspace_of;
 using Rows = std::vector<std::pair<std::string, std::string>>;
 
 constexpr size_t plenty = size_t{1} << 30;
 constexpr size_t little = size_t{16} << 10;
-
-size_t files_opened = 0;
-
-class FileInMemory : public SpillFile {
- public:
-  void append(std::string_view bytes) override { bytes_ += bytes; }
-  void read(uint64_t offset, std::span<char> into) override {
-    if (bytes_.copy(into.data(), into.size(), offset) != into.size()) throw std::out_of_range("read past the end");
-  }
-
- private:
-  std::string bytes_;
-};
-
-Workspace workspace_of(size_t memory) {
-  return {memory, 1, 1024, []() -> std::unique_ptr<SpillFile> {
-            ++files_opened;
-            return std::make_unique<FileInMemory>();
-          }};
-}
 
 Rows read_all(Sorter& sorter) {
   Rows rows;

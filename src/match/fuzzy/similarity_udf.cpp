@@ -1,6 +1,7 @@
 // The measures that fuzzy rules use, for SQL.
 #include "match/fuzzy/compare/agreement.h"
 #include "match/fuzzy/compare/similarity.h"
+#include "match/fuzzy/frequencies.h"
 #include "match/fuzzy/settings.h"
 #include "pg/value.h"
 
@@ -19,6 +20,12 @@ std::string_view measurable_text(Datum value) {
               "Shorten it with left().");
 }
 
+const fuzzy::Frequencies& equal_frequencies() {
+  static const fuzzy::TermTable table{.unlisted = 1};
+  static const fuzzy::Frequencies frequencies{{table, table, table}};
+  return frequencies;
+}
+
 // The first two arguments, as records of one field in which all values and words are equally rare.
 class TwoValues {
  public:
@@ -26,6 +33,7 @@ class TwoValues {
     for (size_t i = 0; i < bytes_.size(); ++i) {
       const std::string_view text = pg::to_utf8(pg::view_of(call->args[i].value));
       fuzzy::Record::append(bytes_[i], fields_, 0, {&text, 1});
+      set_rarities(fields_, equal_frequencies(), fuzzy::Record::at(bytes_[i].data()));
     }
   }
 
