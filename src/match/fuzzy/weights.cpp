@@ -8,7 +8,7 @@ namespace {
 float weigh_alone(const FieldWeights& field, Agreement agreement) {
   const float base = field.levels[agreement.level].base;
   const float rarity = agreement.rarity * bits_per_rarity;
-  if (agreement.level == Level::exact) return std::max(base + rarity, 0.0F);
+  if (is_equality(agreement.level)) return std::max(base + rarity, 0.0F);
   if (differs(agreement.level)) return base;
   return std::max(std::min(base + near_rarity_share * rarity, rarity - 1), field.levels[Level::different].base);
 }
@@ -51,7 +51,8 @@ float Weights::weigh(const Agreement* agreements, float* shares) const {
     const FieldWeights& own = fields[field];
     const Level level = agreements[field].level;
     if (weight > 0) {
-      if (i == 0 && level == Level::exact && (name_agrees || !name_differs)) weight += own.lead;
+      const bool leads = is_equality(level) || (own.names && (level == Level::typo || level == Level::close));
+      if (i == 0 && leads && (name_agrees || !name_differs)) weight += own.lead;
       for (size_t j = 0; j < i; ++j) weight = std::min(weight, own.ties[ranked[j].field].at_most[level]);
     } else if (differs(level)) {
       for (size_t j = i + 1; j < count; ++j) weight = std::max(weight, own.ties[ranked[j].field].at_least);

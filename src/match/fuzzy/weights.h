@@ -25,7 +25,7 @@ struct Tie {
 struct FieldWeights {
   PerLevel<LevelWeight> levels;
   bool names = false;  // whether it is part of the entity's name
-  float lead = 0;      // added to an exact agreement that counts first, as far as those who share values are duplicates
+  float lead = 0;      // added to a full agreement that counts first, as far as those who share values are duplicates
   std::vector<Tie> ties;  // with this field as the second
 };
 
@@ -42,6 +42,8 @@ struct Weights {
 // How much of the rarity of what two unequal values share counts.
 inline constexpr float near_rarity_share = 0.5F;
 
+// At these levels two records have the very same term, whose rarity then takes the place of u.
+inline bool is_equality(Level level) { return level == Level::exact || level == Level::code; }
 inline bool agrees(Level level) { return level <= Level::part && level != Level::digit; }
 inline bool differs(Level level) { return level == Level::faint || level == Level::different; }
 

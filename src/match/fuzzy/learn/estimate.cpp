@@ -31,6 +31,7 @@ class Estimator {
     if (compared_count(fields_) == 1) {
       // One field cannot tell a duplicate from a namesake, so there is nothing to learn. Its rare values are trusted.
       weights_.prior += 4;
+      if (has_words(fields_[0].kind)) weights_.fields[0].levels[Level::close].base += 2;  // as with Ltd and Limited
       return {weights_, chances(survey_.likely)};
     }
     learn_ties(fields_, survey_, UnlikeNames::never_match, threads_, weights_);
@@ -113,8 +114,8 @@ class Estimator {
         if (assumed == 0) continue;
         auto& [m, u, base] = levels[level];
         m = static_cast<float>(bounded_m(f, level, (seen[level] + assumed) / (sum(seen) + prior_matches)));
-        if (level == Level::exact) {
-          base = log2_of(m);  // the value's rarity takes the place of u
+        if (is_equality(level)) {
+          base = log2_of(m);
         } else if (differs(level)) {
           base = std::min(log2_of(m / u), 0.0F);
         } else {
