@@ -21,6 +21,8 @@ RETURN ROW(id, person, noisy(word(luck(person, 1) ^ 2 * 200, 6), luck(id, versio
            noisy((5550000000 + (luck(person, 4) * 9999999)::int)::text, luck(id, version * 10 + 3)),
            noisy(person / 2 % 97 + 1 || ' ' || word(5000 + luck(person / 2, 5) * 300, 8) || ' road', luck(id, version * 10 + 4)))::people;
 INSERT INTO people SELECT r.* FROM generate_series(1, 4000) id, record_of(id, (luck(id, 0) * 2000)::int, 1) r;
+INSERT INTO people SELECT id + 1000000 * copy, person, first_name, last_name, dob, phone, street FROM people, generate_series(1, 2) copy
+WHERE id % 40 < copy;
 CREATE VIEW labels AS SELECT 'crm' AS source_name, id AS source_key, person AS label FROM people;
 
 CREATE PROCEDURE create_hub(entity text, relation text) LANGUAGE plpgsql AS $$
@@ -61,7 +63,7 @@ RESET er.work_mem;
 SELECT digest('fuzzy_twin') = :'first_load' AS same;
 CALL er.drop_entity('fuzzy_twin');
 
--- Each day a few records change, move to another person, go and come. A rebuild must then find nothing to change.
+-- Each day a few records change, move to another person, go, come and are copied. A rebuild must then find nothing to change.
 CREATE PROCEDURE play(first_day int, last_day int) LANGUAGE plpgsql AS $$
 BEGIN
   FOR day IN first_day .. last_day LOOP
@@ -71,6 +73,8 @@ BEGIN
     WHERE luck(id, 1000 + day) < 0.004;
     DELETE FROM people WHERE luck(id, 2000 + day) < 0.003;
     INSERT INTO people SELECT r.* FROM generate_series(day * 10000, day * 10000 + 11) id, record_of(id, (luck(id, 0) * 2000)::int, 1) r;
+    INSERT INTO people SELECT -day * 10000 - row_number() OVER (ORDER BY id), person, first_name, last_name, dob, phone, street
+    FROM people WHERE luck(id, 3000 + day) < 0.002;
     CALL er.run('fuzzy');
     CALL er.run('fuzzy', rebuild => true);
   END LOOP;

@@ -117,6 +117,16 @@ SELECT relname FROM pg_class
 WHERE relnamespace = 'fuzzy'::regnamespace AND relkind = 'r' AND holds(oid, 'ann@example|1980-03-04');
 ROLLBACK;
 
+-- Copies are scored once, but each keeps to the constraints: they pair off across two duplicate-free sources.
+CREATE TABLE orders AS SELECT n AS id, first_name, "Last Name", dob, email FROM people, generate_series(11, 13) n WHERE people.id = 8;
+BEGIN;
+CALL er.add_source('fuzzy', 'shop', 'orders', key => 'id', duplicate_free => true);
+CALL er.add_source('fuzzy', 'web', 'orders', key => 'id', duplicate_free => true);
+CALL er.add_fuzzy_rule('fuzzy', 'alike', :'compare');
+CALL er.run('fuzzy');
+SELECT * FROM clusters WHERE cluster ~ '1[123]';
+ROLLBACK;
+
 -- 100,000 records born on one day, blocked on that: the block is skipped and listed. Others still link.
 DELETE FROM people WHERE id > 2;
 INSERT INTO people (id, first_name, "Last Name", dob) SELECT id, left(md5(id::text), 6), right(md5(id::text), 8), '1900-01-01'

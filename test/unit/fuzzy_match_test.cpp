@@ -120,12 +120,19 @@ Outcome match(std::string_view compare, const Rows& rows, Workspace workspace, b
   }
   Outcome outcome{train(settings, spool, workspace.threads), {}};
   LinkJudge judge(workspace, outcome.model.merge_at);
-  score_pairs(outcome.model, spool, workspace,
-              {[&](std::span<ScoredPair> pairs) { judge.add(pairs); },
-               [](BlockKey, std::span<const uint32_t>) { return true; }});
+  std::map<uint32_t, std::vector<uint32_t>> copies;
+  score_pairs(
+      outcome.model, spool, workspace,
+      {[&](std::span<ScoredPair> pairs) { judge.add(pairs); }, [](BlockKey, std::span<const uint32_t>) { return true; },
+       [&](std::span<const uint32_t> ids) { copies[ids[0]].assign(ids.begin(), ids.end()); }});
   judge.finish([&](const ScoredPair& pair, bool links) {
-    EXPECT_TRUE(outcome.pairs.emplace(std::minmax(pair.a, pair.b), std::pair(pair.bits, links)).second)
-        << "a pair came twice";
+    for (const uint32_t a : copies.try_emplace(pair.a, 1, pair.a).first->second) {
+      for (const uint32_t b : copies.try_emplace(pair.b, 1, pair.b).first->second) {
+        if (pair.a == pair.b && a >= b) continue;
+        EXPECT_TRUE(outcome.pairs.emplace(std::minmax(a, b), std::pair(pair.bits, links)).second)
+            << "a pair came twice";
+      }
+    }
   });
   return outcome;
 }
@@ -151,6 +158,12 @@ TEST(FuzzyMatch, TellsHousematesApartAndFollowsMoves) {
 }
 
 TEST(FuzzyMatch, PriorsServeAFewRecords) { EXPECT_GT(f1_of(person_fields, households(50)), 0.85); }
+
+TEST(FuzzyMatch, CopiesDoNotHideHowDuplicatesDiffer) {
+  Rows rows;
+  for (const Row& row : households(300)) rows.insert(rows.end(), 30, row);
+  EXPECT_GT(f1_of(person_fields, rows), 0.95);
+}
 
 TEST(FuzzyMatch, TellsProductsApartByTheirModelNumbers) {
   EXPECT_GT(f1_of("title: text, price: number", products(3000)), 0.95);

@@ -136,7 +136,7 @@ void LinkJudge::add(std::span<const ScoredPair> pairs) {
   }
   const auto held = [](size_t count) { return static_cast<uint16_t>(std::min<size_t>(count, UINT16_MAX)); };
   for (const ScoredPair& pair : pairs) {
-    if (pair.bits < merge_bits_) continue;
+    if (pair.bits < merge_bits_ || pair.a == pair.b) continue;
     Set* kept = &sets_[root_of(pair.a)];
     Set* other = &sets_[root_of(pair.b)];
     if (kept->records < other->records) std::swap(kept, other);
@@ -158,7 +158,8 @@ void LinkJudge::finish(FunctionRef<void(const ScoredPair&, bool)> visit) {
     for (const ScoredPair& pair : pairs) {
       const Set& set = sets_[root_of(pair.a)];
       // Three records always hold together, and so do any that are all linked to each other.
-      if (pair.bits < merge_bits_ || set.records <= 3 || set.links == size_t{set.records} * (set.records - 1) / 2) {
+      if (pair.bits < merge_bits_ || pair.a == pair.b || set.records <= 3 ||
+          set.links == size_t{set.records} * (set.records - 1) / 2) {
         visit(pair, pair.bits >= merge_bits_);
       } else {
         loose.add(bytes_of(big_endian(set.parent)), bytes_of(pair));

@@ -17,6 +17,7 @@ constexpr uint32_t format = 1;
 template <typename AnyModel, typename Io>
 void each_part(AnyModel& model, Io& io) {
   io.value(model.records);
+  io.value(model.telling_records);
   io.value(model.max_block);
   io.value(model.valley);
   io.value(model.weights.prior);
@@ -97,7 +98,7 @@ float least_bits(const Model& model, const Record& a, const Record& b) {
     ++present;
     rarest = std::max(rarest, a.rarity(f));
   }
-  const float nearly_unique = log2_of(static_cast<double>(model.records) + prior_records) - 1;
+  const float nearly_unique = log2_of(static_cast<double>(model.telling_records) + prior_records) - 1;
   const bool is_telling = 2 * present >= compared_count(model.fields) && rarest * bits_per_rarity >= nearly_unique;
   return is_telling ? sure : -INFINITY;
 }

@@ -25,7 +25,8 @@ struct Model {
   std::string explain(const Record& a, const Record& b) const;
 
   Fields fields;
-  uint64_t records = 0;  // that it was trained on
+  uint64_t records = 0;          // that it was trained on
+  uint64_t telling_records = 0;  // those that are left if there are only a few copies of each
   Frequencies frequencies;
   Weights weights;
   std::vector<BlockRule> blocks;

@@ -16,9 +16,15 @@ constexpr size_t pairs_per_task = 2048;
 constexpr size_t tasks_at_once = 64;
 
 struct Member {
+  Member() = default;
+  Member(BlockKey key, const Record& record)
+      : key(key), record(&record), content(static_cast<uint32_t>(record.content())), id(record.id()) {}
+
   BlockKey key;
   const Record* record;
-  uint32_t id;  // the record's, without a visit to it
+  uint32_t content;  // these two are the record's, without a visit to it
+  uint32_t id : 31;
+  bool has_copies : 1 = false;
 };
 
 class PairScorer {
@@ -39,8 +45,7 @@ class PairScorer {
       Keyer keys_of(model_.fields, {&model_.blocks[rule], 1}, rule);
       each_record(chunk, [&](const Record& record) {
         for (const BlockKey key : keys_of(record)) {
-          found[worker][key >> (block_rule_shift - part_bits) & ((1 << part_bits) - 1)].push_back(
-              {key, &record, record.id()});
+          found[worker][key >> (block_rule_shift - part_bits) & ((1 << part_bits) - 1)].emplace_back(key, record);
         }
       });
     });
@@ -55,9 +60,9 @@ class PairScorer {
           members.begin(), members.end(), [](const Member& member, unsigned shift) { return member.key >> shift; },
           [](const Member& a, const Member& b) { return a.key < b.key; });
     });
-    for (const std::vector<Member>& members : parts) {
+    for (std::vector<Member>& members : parts) {
       check_interrupts();
-      each_run(std::span(members), &Member::key, [&](std::span<const Member> block) {
+      each_run(std::span(members), &Member::key, [&](std::span<Member> block) {
         ids_.clear();
         for (const Member& member : block) ids_.push_back(member.id);
         if (admit(block[0].key)) plan(block);
@@ -75,7 +80,7 @@ class PairScorer {
           Keyer keys_of(model_.fields, {&model_.blocks[rule], 1}, rule);
           each_record(chunk, [&](const Record& record) {
             for (const BlockKey key : keys_of(record)) {
-              found[worker].push_back({key, &record, record.id()});
+              found[worker].emplace_back(key, record);
             }
           });
         },
@@ -88,6 +93,7 @@ class PairScorer {
 
     constexpr size_t bytes_at_once = size_t{2} << 20;
     std::string held;
+    std::vector<BlockKey> held_keys;
     std::vector<Member> members;
     Sorter::Reader reader = sorter.read();
     for (bool more = reader.next(); more;) {
@@ -98,16 +104,16 @@ class PairScorer {
         if (ids_.size() <= model_.max_block) held += reader.payload();
       }
       if (admit(key)) {
-        members.insert(members.end(), ids_.size(), {key, nullptr, 0});
+        held_keys.insert(held_keys.end(), ids_.size(), key);
       } else {
         held.resize(start);
       }
       if (more && held.size() < bytes_at_once) continue;
-      size_t next = 0;
-      each_record(held, [&](const Record& record) { members[next++].record = &record; });
-      each_run(std::span(members), &Member::key, [&](std::span<const Member> block) { plan(block); });
+      each_record(held, [&](const Record& record) { members.emplace_back(held_keys[members.size()], record); });
+      each_run(std::span(members), &Member::key, [&](std::span<Member> block) { plan(block); });
       run_tasks();
       held.clear();
+      held_keys.clear();
       members.clear();
     }
   }
@@ -133,10 +139,31 @@ class PairScorer {
     return is_wanted && ids_.size() > 1;
   }
 
-  void plan(std::span<const Member> block) {
-    for (size_t first = 1; first < block.size();) {
+  // Copies have the same keys, so in every block the one with the least id stands for the same others.
+  std::span<const Member> without_copies(std::span<Member> block) {
+    std::ranges::sort(block, {}, [](const Member& member) { return uint64_t{member.content} << 32 | member.id; });
+    size_t kept = 0;
+    for (auto first = block.begin(); first != block.end();) {
+      const auto alike_end =
+          std::find_if(first, block.end(), [&](const Member& m) { return m.content != first->content; });
+      const auto is_copy = [&](const Member& member) { return member.record->is_copy_of(*first->record); };
+      const auto end = alike_end == first + 1 ? alike_end : std::stable_partition(first + 1, alike_end, is_copy);
+      first->has_copies = end > first + 1;
+      if (first->has_copies) {
+        ids_.clear();
+        for (const Member& copy : std::span(first, end)) ids_.push_back(copy.id);
+        sink_.copies(ids_);
+      }
+      block[kept++] = *std::exchange(first, end);
+    }
+    return block.first(kept);
+  }
+
+  void plan(std::span<Member> members) {
+    const std::span<const Member> block = without_copies(members);
+    for (size_t first = 0; first < block.size();) {
       size_t end = first;
-      for (; end < block.size() && planned_pairs_ < pairs_per_task; ++end) planned_pairs_ += end;
+      for (; end < block.size() && planned_pairs_ < pairs_per_task; ++end) planned_pairs_ += std::max<size_t>(end, 1);
       rows_.push_back({block.first(end), first});
       first = end;
       if (planned_pairs_ < pairs_per_task) continue;
@@ -191,7 +218,7 @@ class PairScorer {
     };
     for (size_t i = rows.first; i < rows.members.size(); ++i) {
       const Record& a = *rows.members[i].record;
-      for (size_t j = 0; j < i; ++j) {
+      for (size_t j = 0; j < i + (rows.members[i].has_copies ? 1 : 0); ++j) {
         if (std::ranges::find_first_of(earlier_keys(i), earlier_keys(j)) != earlier_keys(i).end()) continue;
         const Record& b = *rows.members[j].record;
         Tasks::checkpoint();

@@ -21,6 +21,9 @@ struct PairSink {
 
   // Each block, in the order of the keys, with the ids of its records. Returns whether to score it.
   FunctionRef<bool(BlockKey key, std::span<const uint32_t> ids)> block;
+
+  // Records with the same values, perhaps more than once. The first is scored for all of them, with itself too.
+  FunctionRef<void(std::span<const uint32_t> ids)> copies;
 };
 
 // Never scores a block that is over the model's max_block. Returns the number of comparisons.

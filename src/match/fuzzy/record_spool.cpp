@@ -35,6 +35,23 @@ void RecordSpool::add(uint32_t id, std::span<const std::string_view> values) {
   ++size_;
 }
 
+void RecordSpool::add_from(RecordSpool& other, FunctionRef<bool(const Record&)> wanted) {
+  std::string kept;
+  const auto take = [&](Chunks chunks) {
+    for (const std::span<char> chunk : chunks) {
+      check_interrupts();
+      each_record(chunk, [&](const Record& record) {
+        if (!wanted(record)) return;
+        kept += record.bytes();
+        ++size_;
+      });
+      if (kept.size() >= chunk_bytes) keep(std::exchange(kept, {}));
+    }
+  };
+  other.in_memory() ? take(other.chunks_) : other.read_back(*other.file_, take);
+  if (!kept.empty()) keep(kept);
+}
+
 void RecordSpool::Preparer::operator()(size_t index, size_t /*worker*/) const {
   std::string records;
   records.reserve(2 * spool.preparing_[index].size());

@@ -23,6 +23,11 @@ class RecordSpool {
 
   // Takes a UTF-8 text for each field, empty where it is NULL.
   void add(uint32_t id, std::span<const std::string_view> values);
+
+  // Takes records that are prepared already. `wanted` runs on the main thread.
+  void add_from(RecordSpool& other, FunctionRef<bool(const Record&)> wanted);
+
+  Workspace& workspace() { return workspace_; }
   size_t size() const { return size_; }
 
   // These end the adding, and visit on several threads. `scan` visits a chunk of records at a time, and calls

@@ -1,7 +1,5 @@
 #include "match/fuzzy/rule.h"
 
-#include <bit>
-
 #include "base/bytes.h"
 #include "base/text.h"
 #include "match/fuzzy/learn/train.h"
@@ -32,19 +30,6 @@ fuzzy::Settings settings_of(const store::ConfigRow& config, const store::Dataset
     error.detail = concat("This is in fuzzy rule ", quoted_name(config.text("rule")), ".");
     throw;
   }
-}
-
-struct Link {
-  uint32_t rank;  // the higher score has the lower one
-  Node a;
-  Node b;
-  float bits;
-  bool is_sure;
-};
-
-uint32_t rank_of(float bits) {
-  const auto raw = std::bit_cast<uint32_t>(bits + 0.0F);
-  return (raw >> 31) != 0 ? raw : ~raw & ~(uint32_t{1} << 31);
 }
 
 }  // namespace
@@ -153,43 +138,24 @@ void FuzzyRule::fill_buckets(store::Scope& scope, BucketSink admit) {
   batch_.progress.begin(concat("score ", name()));
   if (!has_trained_)
     spool_->update([&](fuzzy::Record& record) { set_rarities(model_->fields, model_->frequencies, record); });
-  judge_.emplace(batch_.workspace, model_->merge_at);
-  const auto take_pairs = [&](std::span<fuzzy::ScoredPair> pairs) {
-    for (fuzzy::ScoredPair& pair : pairs) {
-      batch_.progress.count();
-      pair.a = scope.node_of(static_cast<RecordNo>(pair.a));
-      pair.b = scope.node_of(static_cast<RecordNo>(pair.b));
-    }
-    judge_->add(pairs);
-  };
+  linker_.emplace(batch_.workspace, scope, model_->merge_at);
+  const auto take_pairs = [&](std::span<fuzzy::ScoredPair> pairs) { linker_->add(pairs); };
+  const auto take_copies = [&](std::span<const uint32_t> numbers) { linker_->add_copies(numbers); };
   const auto take_block = [&](fuzzy::BlockKey block, std::span<const uint32_t> numbers) {
+    batch_.progress.count();
     return admit(key_of(block), {reinterpret_cast<const RecordNo*>(numbers.data()), numbers.size()});
   };
-  score_pairs(*model_, *spool_, batch_.workspace, {take_pairs, take_block});
+  score_pairs(*model_, *spool_, batch_.workspace, {take_pairs, take_block, take_copies});
   spool_.reset();
 }
 
 void FuzzyRule::link(store::Scope& scope, Buckets& /*buckets*/, IsCommon /*is_common*/, LinkSink& sink) {
-  Sorter links(batch_.workspace);
-  if (judge_) {
-    judge_->finish([&](const fuzzy::ScoredPair& pair, bool is_sure) {
-      const Link link{rank_of(pair.bits), std::min(pair.a, pair.b), std::max(pair.a, pair.b), pair.bits, is_sure};
-      links.add(bytes_of(std::array{big_endian(link.rank), big_endian(link.a), big_endian(link.b)}), bytes_of(link));
-    });
-    judge_.reset();
-  }
-  Sorter unmade(batch_.workspace);
-  for (Sorter::Reader reader = links.read(); reader.next();) {
-    const auto link = load<Link>(reader.payload());
-    if (!link.is_sure || !sink.link(link.a, link.b, fuzzy::probability(link.bits))) unmade.add({}, reader.payload());
-  }
   Sorter between_clusters(batch_.workspace);
-  for (Sorter::Reader reader = unmade.read(); reader.next();) {
-    const auto link = load<Link>(reader.payload());
-    if (sink.cluster_of(link.a) == sink.cluster_of(link.b)) continue;
-    const double score = fuzzy::probability(link.bits);
-    if (!link.is_sure) sink.doubt(link.a, link.b, score);
-    between_clusters.add(StoredPairs::key_of(scope.number(link.a), scope.number(link.b)), bytes_of(score));
+  if (linker_) {
+    linker_->link(sink, [&](Node a, Node b, double score) {
+      between_clusters.add(StoredPairs::key_of(scope.number(a), scope.number(b)), bytes_of(score));
+    });
+    linker_.reset();
   }
   StoredPairs(batch_).replace(scope, name(), between_clusters);
 }

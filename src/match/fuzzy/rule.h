@@ -3,8 +3,8 @@
 #include <memory>
 #include <optional>
 
-#include "match/fuzzy/cohesion.h"
 #include "match/fuzzy/field_reader.h"
+#include "match/fuzzy/linker.h"
 #include "match/fuzzy/stored_model.h"
 #include "match/link_rule.h"
 #include "match/stored_pairs.h"
@@ -66,7 +66,7 @@ class FuzzyRule final : public LinkRule {
   std::array<Prepared, 2> prepared_;
   std::optional<fuzzy::RecordSpool> spool_;
   bool has_trained_ = false;  // the spool then holds all records, with their rarities
-  std::optional<fuzzy::LinkJudge> judge_;
+  std::optional<FuzzyLinker> linker_;
 };
 
 }  // namespace er::match

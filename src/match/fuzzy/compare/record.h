@@ -85,6 +85,10 @@ class alignas(8) Record {
   // A hash of the values. It stands in for chance wherever records are sampled or ties are broken.
   uint64_t content() const { return content_; }
 
+  bool is_copy_of(const Record& other) const {
+    return content_ == other.content_ && bytes().substr(sizeof(Record)) == other.bytes().substr(sizeof(Record));
+  }
+
   bool has(size_t field) const { return slot(field).start != end_of(field); }
   uint32_t hash(size_t field) const { return slot(field).hash; }
   Rarity rarity(size_t field) const { return slot(field).rarity; }

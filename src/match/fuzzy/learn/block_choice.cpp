@@ -137,14 +137,14 @@ std::vector<BlockRule> candidate_rules(const Fields& fields, std::vector<BlockRu
   return given;
 }
 
-size_t choose_max_block(const Survey& survey, std::span<const float> chances) {
+size_t choose_max_block(const Survey& survey, std::span<const float> chances, double crowding) {
   constexpr size_t least = 200;
   constexpr size_t most = 2000;
   double needed = 0;
   for (size_t i = 0; i < chances.size(); ++i) {
     if (chances[i] > 0.999) needed = std::max(needed, std::exp2(std::ranges::min(survey.mates[i].shared) / 8.0));
   }
-  return std::clamp(static_cast<size_t>(std::ceil(3 * needed / 100)) * 100, least, most);
+  return std::clamp(static_cast<size_t>(std::ceil(3 * needed * crowding / 100)) * 100, least, most);
 }
 
 std::vector<BlockRule> choose_rules(std::span<const BlockRule> rules, const Survey& survey,

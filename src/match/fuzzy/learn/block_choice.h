@@ -13,7 +13,7 @@ std::vector<BlockRule> candidate_rules(const Fields& fields, std::vector<BlockRu
                                        std::span<const Record* const> sample, size_t records);
 
 // Large enough for the largest entities, and as much more as is cheap.
-size_t choose_max_block(const Survey& survey, std::span<const float> chances);
+size_t choose_max_block(const Survey& survey, std::span<const float> chances, double crowding);
 
 // `chances` are those of the survey's likely pairs, and `rules` those that it was made with.
 std::vector<BlockRule> choose_rules(std::span<const BlockRule> rules, const Survey& survey,

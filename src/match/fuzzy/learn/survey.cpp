@@ -116,20 +116,34 @@ class Census {
   std::vector<Block> blocks_;
 };
 
+// Comparing two values takes time in the product of their words. Where that is great, only a share of the usual
+// number of pairs is looked at.
+size_t affordable(size_t pairs, const Fields& fields, std::span<const Record* const> sample) {
+  constexpr double usual_effort = 2000;
+  constexpr double least_share = 0.05;
+  sample = sample.first(std::min<size_t>(sample.size(), 1000));
+  double effort = 1;
+  for (const Record* record : sample) {
+    for (size_t f = 0; f < fields.size(); ++f)
+      effort += std::pow((*record)[f].words.size(), 2) / static_cast<double>(sample.size());
+  }
+  return static_cast<size_t>(static_cast<double>(pairs) * std::clamp(usual_effort / effort, least_share, 1.0));
+}
+
 // Fewer where records are large, since each brings its mates into memory.
 size_t anchor_count(RecordSpool& spool, size_t sample_size) {
   constexpr uint64_t most_bytes = uint64_t{32} << 20;
-  const uint64_t affordable =
+  const uint64_t with_room =
       spool.bytes() <= most_bytes ? most_anchors : most_bytes / most_mates * spool.size() / spool.bytes();
-  return std::min<uint64_t>({sample_size, most_anchors, affordable});
+  return std::min<uint64_t>({sample_size, most_anchors, with_room});
 }
 
-std::vector<Comparisons::Pair> random_pairs(std::span<const Record* const> sample) {
+std::vector<Comparisons::Pair> random_pairs(std::span<const Record* const> sample, size_t count) {
   std::vector<Comparisons::Pair> pairs;
   // The sample is in the order of a hash, so records that are far apart in it have nothing in common.
   for (size_t step = sample.size() - 1; step > 0 && step < sample.size(); --step) {
     for (size_t i = 0; i + step < sample.size(); ++i) {
-      if (pairs.size() == most_random_pairs) return pairs;
+      if (pairs.size() == count) return pairs;
       pairs.emplace_back(sample[i], sample[i + step]);
     }
   }
@@ -176,8 +190,10 @@ void Comparisons::keep_if(FunctionRef<bool(size_t)> is_kept) {
 
 Survey::Survey(const Fields& fields, std::span<const BlockRule> rules, RecordSpool& spool,
                std::span<const Record* const> sample, size_t threads)
-    : records(spool.size()), random(fields, random_pairs(sample), threads) {
-  const std::span<const Record* const> anchors = sample.first(anchor_count(spool, sample.size()));
+    : records(spool.size()),
+      random(fields, random_pairs(sample, affordable(most_random_pairs, fields, sample)), threads) {
+  const std::span<const Record* const> anchors =
+      sample.first(anchor_count(spool, std::min(sample.size(), affordable(most_anchors, fields, sample))));
   const auto census = std::make_unique<const Census>(fields, rules, spool, anchors, threads);
 
   using Wanted = std::vector<std::pair<uint32_t, uint64_t>>;  // an anchor and another record's content

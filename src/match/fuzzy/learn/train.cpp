@@ -1,7 +1,10 @@
 #include "match/fuzzy/learn/train.h"
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include "match/fuzzy/learn/block_choice.h"
 #include "match/fuzzy/learn/estimate.h"
+#include "match/fuzzy/runs.h"
 
 namespace er::fuzzy {
 namespace {
@@ -55,15 +58,26 @@ void mark_naming_fields(Fields& fields, std::span<const Record* const> sample) {
   if (std::ranges::none_of(fields, &Field::names) && first_text != fields.end()) first_text->names = true;
 }
 
-}  // namespace
+RecordSample sample_of(RecordSpool& records, size_t threads) {
+  const uint64_t limit = sample_limit(records);
+  return {records, threads, [&](const Record& record) { return record.content() <= limit; }};
+}
 
-Model train(const Settings& settings, RecordSpool& records, size_t threads) {
+constexpr size_t most_copies = 3;
+
+bool has_many_copies(std::span<const Record* const> sample) {
+  size_t surplus = 0;
+  each_run(sample, &Record::content,
+           [&](auto copies) { surplus += copies.size() - std::min(copies.size(), most_copies); });
+  return 10 * surplus > sample.size();
+}
+
+// `crowding` is how many times as large a block may be in all the data as in `records`.
+Model learn(const Settings& settings, RecordSpool& records, const RecordSample& sample, double crowding,
+            size_t threads) {
   Model model;
   model.fields = settings.fields;
-  model.records = records.size();
-
-  const uint64_t limit = sample_limit(records);
-  const RecordSample sample(records, threads, [&](const Record& record) { return record.content() <= limit; });
+  model.records = model.telling_records = records.size();
   mark_naming_fields(model.fields, sample.records());
   model.frequencies = count_frequencies(model.fields, sample.records(), records.size(), threads);
   const auto weigh_terms = [&](Record& record) { set_rarities(model.fields, model.frequencies, record); };
@@ -74,10 +88,34 @@ Model train(const Settings& settings, RecordSpool& records, size_t threads) {
   const Survey survey(model.fields, rules, records, sample.records(), threads);
   auto [weights, chances] = estimate(model.fields, survey, threads);
   model.weights = std::move(weights);
-  model.max_block = settings.max_block.value_or(choose_max_block(survey, chances));
+  model.max_block = settings.max_block.value_or(choose_max_block(survey, chances, crowding));
   model.blocks = settings.blocks.empty() ? choose_rules(rules, survey, chances, model.max_block) : settings.blocks;
   model.valley = compared_count(model.fields) == 1 ? 0.5 : emptiest_threshold(chances);
   model.set_thresholds(settings);
+  return model;
+}
+
+}  // namespace
+
+Model train(const Settings& settings, RecordSpool& records, size_t threads) {
+  if (const RecordSample sample = sample_of(records, threads); !has_many_copies(sample.records())) {
+    return learn(settings, records, sample, 1, threads);
+  }
+  // Where a source repeats its customer with every order, the copies would hide how duplicates differ.
+  RecordSpool thinned(records.workspace(), settings.fields);
+  uint32_t most_seen = 0;
+  {
+    boost::unordered_flat_map<uint64_t, uint32_t> seen;
+    thinned.add_from(records, [&](const Record& record) {
+      const uint32_t count = ++seen[record.content()];
+      most_seen = std::max(most_seen, count);
+      return count <= most_copies;
+    });
+  }
+  Model model =
+      learn(settings, thinned, sample_of(thinned, threads), static_cast<double>(most_seen) / most_copies, threads);
+  model.records = records.size();
+  records.update([&](Record& record) { set_rarities(model.fields, model.frequencies, record); });
   return model;
 }
 
