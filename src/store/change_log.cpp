@@ -52,7 +52,7 @@ class ChangeLog::Writer {
       bool had_rows = (note & TouchedIds::had_rows) != 0;
       bool has_rows = was_empty;
       const pg::Value key = id == no_id ? pg::Value() : Int64GetDatum(id);
-      for (const auto* row = was_empty ? nullptr : published.first(by_id, {key}); row != nullptr;
+      for (const auto* row = was_empty || touched.is_emptied_ ? nullptr : published.first(by_id, {key}); row != nullptr;
            row = had_rows ? nullptr : published.next(by_id)) {
         has_rows = true;
         had_rows = had_rows || published.batch_of(*row) != batch_.id;

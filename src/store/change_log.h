@@ -16,7 +16,12 @@ class Batch;
 // Filled by the table's writes. Records that wait for an ID count under no_id.
 class TouchedIds {
  public:
-  void gained(GlobalId id) { notes_.add_bits(id, touched); }
+  void gained(GlobalId id) {
+    notes_.add_bits(id, touched);
+    is_emptied_ = false;
+  }
+
+  void lost_all() { is_emptied_ = true; }
 
   // `was_published` is false for a row that this same batch wrote.
   void lost(GlobalId id, bool was_published) {
@@ -41,6 +46,7 @@ class TouchedIds {
   IdNotes notes_;
   std::vector<Move> moves_;
   bool has_rewritten_ = false;
+  bool is_emptied_ = false;
 };
 
 class ChangeLog {

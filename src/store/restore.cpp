@@ -39,10 +39,9 @@ void collect_versions(const Batch& batch, VersionedTable& table, int64_t to_batc
 Counts restore(Batch& batch, VersionedTable& table, int64_t filled_in, int64_t to_batch,
                FunctionRef<void(pg::RowView)> visit) {
   if (filled_in > to_batch) {
-    table.scan([&](const pg::StoredRow& row) {
+    table.clear([&](const pg::StoredRow& row) {
       batch.progress.count();
       visit(row);
-      table.remove(row);
     });
     table.sync();
     return table.counts();

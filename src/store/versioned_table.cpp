@@ -228,6 +228,14 @@ void VersionedTable::remove_all(size_t index, pg::Key key) {
   find(index, key, [&](const pg::StoredRow& stored) { remove(stored); });
 }
 
+void VersionedTable::clear(pg::RowVisitor visit) {
+  scan([&](const pg::StoredRow& stored) {
+    visit(stored);
+    remove(stored);
+  });
+  if (touched_ != nullptr) touched_->lost_all();
+}
+
 void VersionedTable::sync() {
   if (!has_unsynced_writes_) return;
   has_unsynced_writes_ = false;

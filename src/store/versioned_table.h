@@ -50,6 +50,7 @@ class VersionedTable {
   void put(pg::RowView row);
   void put(pg::Values values) { put(row_of(values)); }
   void remove_all(size_t index, pg::Key key);
+  void clear(pg::RowVisitor visit);
 
   // Must follow the last write. Stored rows that were read before it are gone.
   void sync();
