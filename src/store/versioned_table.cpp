@@ -6,6 +6,7 @@
 #include "pg/key_text.h"
 #include "pg/names.h"
 #include "pg/settings.h"
+#include "store/ordered_writer.h"
 
 namespace er::store {
 
@@ -111,7 +112,9 @@ bool VersionedTable::begin_write(pg::RowView row, const char* change) {
   }
   if (!writer_) {
     const pg::AllocateIn own(memory_);
-    writer_ = pg::TableWriter::open(*table_);
+    const bool has_users_key =
+        entry_.published && !unfilled_ && count_unique_indexes(*table_) > (entry_.unique_key ? 1 : 0);
+    writer_ = has_users_key ? open_ordered_writer(*table_, batch_.workspace) : pg::TableWriter::open(*table_);
     if (entry_.published) touched_ = &batch_.changes.touched(entry_.name);
     if (!entry_.bookkeeping) batch_.changed_data = true;
   }
