@@ -95,6 +95,12 @@ CREATE FUNCTION er_internal.purge_records(dataset text, sources text[], keys tex
 DECLARE
   stored text;
 BEGIN
+  -- A child row may have passed to someone else. A rollback to before that must take it out, as if it had been inserted then.
+  IF dataset <> '' THEN
+    EXECUTE format('INSERT INTO %1$I (er_no, er_until)
+                    SELECT er_no, er_until FROM %1$I WHERE (source_name, er_parent) IN (SELECT * FROM unnest($1, $2))',
+                   er_internal.table_of('er_past_records', dataset)) USING sources, keys;
+  END IF;
   FOR stored IN SELECT unnest(ARRAY[name, history]) FROM er_tables WHERE name IN ('er_rejects', 'er_violations') LOOP
     EXECUTE format($delete$
       DELETE FROM %I WHERE dataset = $1 AND (source_name, CASE dataset WHEN '' THEN source_key ELSE jsonb_object(given) ->> 'er_parent' END)
@@ -142,6 +148,9 @@ BEGIN
       SELECT FROM unnest(removed) version, jsonb_each_text(version) field
       WHERE (field.key = 'source_key' OR NOT er_internal.is_reserved(field.key)) AND strpos(error, field.value) > 0);
   END LOOP;
+  -- A common key may be the person's, unless a merge has just counted it without them. The next whole merge names it again.
+  UPDATE er_past_common_keys SET value = NULL WHERE value IS NOT NULL;
+  UPDATE er_common_keys SET value = NULL WHERE NOT EXISTS (SELECT FROM er_applied WHERE subject = 'merge');
   UPDATE batches SET comment = NULL
   WHERE comment IS NOT NULL AND batch_id IN (SELECT batch_id FROM er_change_log WHERE global_ids && ids);
 END $$;

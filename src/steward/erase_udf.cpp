@@ -38,8 +38,16 @@ size_t purge(store::Batch& batch, GlobalId id) {
         purged[{std::string(row.text(0)), std::string(row.text(1))}].push_back(
             static_cast<store::RecordNo>(row.integer(2)));
       });
-  for (const auto& [feed, records] : purged)
-    stage::FingerprintLog(batch.entity, feed.first, feed.second).forget(records);
+  for (const auto& [feed, numbers] : purged) {
+    stage::FingerprintLog log(batch.entity, feed.first, feed.second);
+    log.forget(numbers);
+    // A child row that has passed to someone else stays, and the next load must still see if it has gone.
+    store::Records records(batch, batch.entity.dataset(feed.second));
+    for (const store::RecordNo number : numbers) {
+      if (!log.stamp().empty() && records.numbered(number) != nullptr) log.append_unknown(number);
+    }
+    log.flush();
+  }
   return count;
 }
 
