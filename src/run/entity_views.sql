@@ -21,7 +21,7 @@ BEGIN
            jsonb_agg(identity || jsonb_build_object('cluster', cluster) ORDER BY position) AS records_after
     FROM unnest(records, old_ids, groups) WITH ORDINALITY member (record_no, old_id, cluster, position),
          LATERAL (SELECT jsonb_build_object('source_name', source_name, 'source_key', source_key) AS identity
-                  FROM er_records WHERE er_no = record_no LIMIT 1) record) members;
+                  FROM er_records WHERE er_no = member.record_no LIMIT 1) record) members;
   COMMENT ON VIEW requests IS 'changes of IDs that wait for a steward, and those that did';
 
   CREATE VIEW reviews AS

@@ -13,6 +13,7 @@ CREATE FUNCTION er_internal.explain(entity text, id bigint)
 RETURNS TABLE (kind text, source_name text, source_key text, other_source text, other_key text, attribute text, value text,
                rule text, score float8, detail text)
 STABLE LANGUAGE plpgsql AS $$
+#variable_conflict use_variable
 BEGIN
   RETURN QUERY
   SELECT 'member', x.source_name, x.source_key, NULL, NULL, NULL, NULL, NULL, NULL::float8,
