@@ -31,7 +31,9 @@ std::optional<int64_t> CommonKeys::count_of(const Hash128& key) {
 }
 
 void CommonKeys::add(const Hash128& key, const std::string& rule, const std::string& text, int64_t count) {
-  known_[key] = {rule, text, count};
+  // Its holders may spell it differently, and which of them is at hand must not cause a write.
+  Common& common = known_[key];
+  common = {rule, common.text.empty() ? text : common.text, count};
   any_ = true;
 }
 
@@ -43,7 +45,7 @@ void CommonKeys::start_over() {
   known_.clear();
   starts_over_ = true;
   table_.scan([&](const pg::StoredRow& row) {
-    if (row.text(key_hash).size() == sizeof(Hash128)) known_[load<Hash128>(row.text(key_hash))] = {};
+    if (row.text(key_hash).size() == sizeof(Hash128)) known_[load<Hash128>(row.text(key_hash))].text = row.text(value);
   });
 }
 
