@@ -28,8 +28,15 @@ List* parse_list(std::string_view list, std::string_view argument) {
   // The sentinel comes last only if the text has no clause, statement or open comment of its own.
   const std::string sql = concat("SELECT ", list, "\n, NULL");
   List* statements = NIL;
-  explained(context_of(argument, list), "Write SQL expressions, with commas between them.",
-            [&] { statements = call([&] { return raw_parser(sql.c_str(), RAW_PARSE_DEFAULT); }); });
+  const auto parse = [&](const std::string& text) {
+    explained(context_of(argument, list), "Write SQL expressions, with commas between them.",
+              [&] { statements = call([&] { return raw_parser(text.c_str(), RAW_PARSE_DEFAULT); }); });
+  };
+  // Alone first, so that no error speaks of the sentinel.
+  parse(concat("SELECT ", list));
+  Node* alone = linitial_node(RawStmt, statements)->stmt;
+  if (is_blank(list)) throw Error(sqlstate::syntax_error, concat(argument, " is empty"), "Write a SQL expression.");
+  if (!IsA(alone, SelectStmt) || castNode(SelectStmt, alone)->fromClause == NIL) parse(sql);
   Node* statement = linitial_node(RawStmt, statements)->stmt;
   if (list_length(statements) == 1 && IsA(statement, SelectStmt)) {
     const auto* select = castNode(SelectStmt, statement);

@@ -51,16 +51,15 @@ std::vector<std::string> parse_names(std::string_view list, std::string_view arg
   return names;
 }
 
-Oid find_relation(std::string_view name) {
+Oid find_relation(std::string_view name, const std::string& hint) {
   const Datum given = make_text(name);
   Oid relation = InvalidOid;
-  explained(concat("looking for the relation ", name),
-            "Write it as in SQL: with its schema, and in double quotes if it has capitals or spaces.", [&] {
-              relation = call([&] {
-                const RangeVar* parsed = makeRangeVarFromNameList(textToQualifiedNameList(DatumGetTextPP(given)));
-                return RangeVarGetRelid(parsed, AccessShareLock, false);
-              });
-            });
+  explained(concat("looking for the relation ", name), hint, [&] {
+    relation = call([&] {
+      const RangeVar* parsed = makeRangeVarFromNameList(textToQualifiedNameList(DatumGetTextPP(given)));
+      return RangeVarGetRelid(parsed, AccessShareLock, false);
+    });
+  });
   return relation;
 }
 

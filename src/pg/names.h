@@ -19,7 +19,9 @@ std::string literal(std::string_view text);
 std::vector<std::string> parse_names(std::string_view list, std::string_view argument);
 
 // The relation that a name means under the current search path, locked as for reading.
-Oid find_relation(std::string_view name);
+Oid find_relation(std::string_view name,
+                  const std::string& hint =
+                      "Write it as in SQL: with its schema, and in double quotes if it has capitals or spaces.");
 
 // Its name with its schema, quoted.
 std::string relation_name(Oid relation);

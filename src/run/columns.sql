@@ -18,12 +18,16 @@ EXCEPTION WHEN not_null_violation OR check_violation THEN
 END $$;
 
 CREATE FUNCTION er_internal.attribute_definition(name text, type text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  is_storable boolean := (SELECT typtype <> 'p' FROM pg_type WHERE oid = type::regtype);
 BEGIN
-  IF er_internal.is_reserved(name) THEN
+  IF er_internal.is_reserved(name) OR name IN ('ctid', 'xmin', 'xmax', 'cmin', 'cmax', 'tableoid') THEN
     RAISE duplicate_column USING MESSAGE = format('an attribute cannot be named "%s"', name),
       HINT = 'The entity''s tables have a column of that name. Exclude it; to keep its values, add a column of another '
              'name, and fill that in each source''s mapping.';
   END IF;
+  CALL er_internal.require(is_storable, format('attribute "%s" cannot be of type %s', name, type),
+                           'Give a type that a table''s column can have.');
   RETURN format('%I %s DEFAULT NULL', name, er_internal.nullable_type(type));  -- not a domain's default
 END $$;
 
@@ -70,17 +74,22 @@ DECLARE
                     WHERE attrelid = er_internal.relation_of(er_internal.table_of('er_records', dataset)) AND attname = name);
   stored text;
   lost text;
+  cure text := 'Give a type that holds every stored value, or drop the column and add it again.';
 BEGIN
   IF old_type = type THEN
     RETURN;
   END IF;
   FOR stored IN SELECT unnest(ARRAY[t.name, t.history]) FROM er_tables t
                 WHERE t.name IN (er_internal.table_of('er_records', dataset), er_internal.table_of('golden', dataset)) LOOP
-    EXECUTE format('SELECT %1$I::text FROM %2$I WHERE %1$I::%3$s::%4$s::text <> %1$I::text LIMIT 1', name, stored, type, old_type)
-    INTO lost;
+    BEGIN
+      EXECUTE format('SELECT %1$I::text FROM %2$I WHERE %1$I::%3$s::%4$s::text <> %1$I::text LIMIT 1', name, stored, type, old_type)
+      INTO lost;
+    EXCEPTION WHEN data_exception OR cannot_coerce THEN
+      RAISE USING ERRCODE = SQLSTATE, MESSAGE = format('attribute "%s" cannot become type %s: %s', name, type, SQLERRM), HINT = cure;
+    END;
     IF lost IS NOT NULL THEN
       RAISE data_exception USING MESSAGE = format('attribute "%s" holds "%s", which type %s would change', name, lost, type),
-        HINT = 'Give a type that holds every stored value, or drop the column and add it again.';
+        HINT = cure;
     END IF;
   END LOOP;
   CALL er_internal.alter_under_view(dataset,
@@ -109,6 +118,7 @@ COMMENT ON PROCEDURE er.drop_column IS 'drops an attribute, with its history';
 CREATE PROCEDURE er_internal.drop_column(entity text, name text, dataset text) LANGUAGE plpgsql AS $$
 #variable_conflict use_variable
 DECLARE
+  source text;
   pins bigint[];
 BEGIN
   dataset := er_internal.known_dataset(dataset);
@@ -118,9 +128,14 @@ BEGIN
   CALL er_internal.alter_under_view(dataset, format('DROP COLUMN %I', name));
 
   UPDATE er_feeds feed SET bound = array_remove(feed.bound, name) WHERE feed.dataset = dataset;
-  -- Fails if a mapping still fills it.
-  PERFORM FROM er_feeds feed, er_internal.bindable_columns(entity, feed.source_name, dataset)
-  WHERE feed.dataset = dataset AND feed.mapping IS NOT NULL;
+  FOR source IN SELECT feed.source_name FROM er_feeds feed WHERE feed.dataset = dataset AND feed.mapping IS NOT NULL LOOP
+    BEGIN
+      PERFORM er_internal.bindable_columns(entity, source, dataset);
+    EXCEPTION WHEN undefined_column THEN
+      RAISE dependent_objects_still_exist USING MESSAGE = format('the mapping of source "%s" still fills attribute "%s"', source, name),
+        HINT = 'Take it out with er.add_source first.';
+    END;
+  END LOOP;
   DELETE FROM er_trust trust WHERE trust.dataset = dataset AND trust.attribute = name;
   UPDATE er_origins origin SET attribute = NULL WHERE origin.dataset = dataset AND origin.attribute = name;
   pins := ARRAY(SELECT pin.decision_id FROM er_overrides pin WHERE dataset = '' AND pin.attribute = name

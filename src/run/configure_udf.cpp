@@ -94,6 +94,7 @@ class Configuration {
   std::string call() const {
     return concat("CALL er_internal.", pg::identifier(routine_), "(", join(placeholders_), ")");
   }
+  const std::string& routine() const { return routine_; }
   const pg::Parameters& parameters() const { return parameters_; }
 
   // Users' expressions are read under the schemas that were on the path when they were given.
@@ -119,6 +120,21 @@ class Configuration {
   std::vector<std::string> logged_;
 };
 
+void check_rules_without(store::Entity& entity, const std::string& attribute) {
+  const auto refuse = [&](const std::exception& error) {
+    throw Error(sqlstate::dependent_objects_still_exist, concat("a rule still uses attribute ", quoted_name(attribute)),
+                "Change or drop the rule first.", concat("Without it: ", error.what()));
+  };
+  try {
+    check_rules(entity);
+  } catch (const pg::ServerError& error) {
+    if (error.data().sqlerrcode != ERRCODE_UNDEFINED_COLUMN) throw;
+    refuse(error);
+  } catch (const Error& error) {
+    refuse(error);
+  }
+}
+
 }  // namespace
 
 ER_FUNCTION(er_configure) {
@@ -132,7 +148,8 @@ ER_FUNCTION(er_configure) {
   entity.execute(configuration.call(), configuration.parameters());
   if (!store::Entity::exists(name)) return 0;
   entity.forget_config();
-  check_rules(entity);
+  configuration.routine() == "drop_column" ? check_rules_without(entity, pg::Arguments(fcinfo).text(1))
+                                           : check_rules(entity);
   return 0;
 }
 

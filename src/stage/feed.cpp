@@ -14,7 +14,8 @@ namespace {
 class Inputs {
  public:
   explicit Inputs(const Feed& feed) : feed_(feed) {
-    const Oid relation = pg::find_relation(feed.config.text("relation"));
+    const Oid relation = pg::find_relation(
+        feed.config.text("relation"), concat("Load it, or keep ", feed.description(), " out with er.enable_source."));
     name_ = pg::relation_name(relation);
     alias_ = pg::identifier(pg::call([&] { return get_rel_name(relation); }));
     columns = pg::describe(concat("SELECT * FROM ", name_));
@@ -31,10 +32,11 @@ class Inputs {
     const std::string mapping = feed.config.text("mapping");
     pg::check_select_list(mapping, "mapping");
     from += concat(", LATERAL (SELECT ", mapping, "\n) er_mapping");
-    pg::explained(concat("in the mapping of ", feed.description()), "Correct the mapping with er.add_source.", [&] {
-      for (pg::Column& column : pg::describe(concat("SELECT er_mapping.* FROM ", from)))
-        columns.push_back(std::move(column));
-    });
+    pg::explained(concat("in the mapping of ", feed.description()),
+                  concat("Correct the mapping of ", feed.description(), " with er.add_source."), [&] {
+                    for (pg::Column& column : pg::describe(concat("SELECT er_mapping.* FROM ", from)))
+                      columns.push_back(std::move(column));
+                  });
   }
 
   std::optional<size_t> find_own(std::string_view name) const {
@@ -164,6 +166,11 @@ FeedQuery::Bindable FeedQuery::bindable(const Feed& feed) {
   for (size_t input = 0; input < is_used.size(); ++input) {
     const std::string& name = inputs.columns[input].name;
     if (is_used[input]) continue;
+    if (input >= inputs.own_count && inputs.find_mapped(name) != input) {
+      throw Error(sqlstate::duplicate_column,
+                  concat("the mapping of ", feed.description(), " gives ", quoted_name(name), " twice"),
+                  "Combine the two expressions, as with coalesce.");
+    }
     if (input >= inputs.own_count) {
       throw Error(
           sqlstate::undefined_column,

@@ -68,7 +68,9 @@ void Loader::read_source() {
     if (!key.empty()) ++counts_.usable;
     intake_.add_source_row(key, row, fingerprint);
   };
-  pg::explained(concat("reading ", feed_.description()), {}, [&] { batch_.read_source(query.sql, take); });
+  const char* hint =
+      feed_.config.has("mapping") ? "If the mapping has failed, write it so that it copes with every value." : "";
+  pg::explained(concat("reading ", feed_.description()), hint, [&] { batch_.read_source(query.sql, take); });
   step_.counts.read = counts_.rows;
 }
 
