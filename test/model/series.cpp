@@ -40,7 +40,11 @@ void Series::play(unsigned move) {
       {6 * steward, &Series::release_decision},
   };
   std::vector<void (Series::*)()> moves;
-  for (const auto& [weight, function] : weighted_moves) moves.insert(moves.end(), weight, function);
+  std::mt19937 tastes(seed_);  // each series favours a few moves, so that rare ones meet
+  for (const auto& [weight, function] : weighted_moves) {
+    moves.insert(moves.end(), tastes() % 4 == 0 ? std::max(weight, std::min<size_t>(6 * weight, 25)) : weight,
+                 function);
+  }
 
   constexpr unsigned opening_edits = 15;
   (this->*(move < opening_edits ? &Series::edit_record : any_of(moves)))();
