@@ -14,31 +14,18 @@ if [[ ${1:-} == -c ]]; then
 fi
 
 scratch=$(mktemp -d /tmp/er_extension.XXXXXX)
-prefix=$scratch/prefix
-bin=$prefix$("$pg_config" --bindir)
 
 as_server_user() { "$project/scripts/unprivileged.sh" "$scratch" "$@"; }
 
 clean_up() {
   [[ ! -f $scratch/data/postmaster.pid ]] || as_server_user "$bin/pg_ctl" stop -s -D "$scratch/data" -m immediate || true
-  [[ ! -f $scratch/server.log ]] || cp "$scratch/server.log" "$project/build/server.log"
+  [[ ! -f $scratch/server.log ]] || install -D -m 644 "$scratch/server.log" "$project/build/server.log"
   rm -rf "$scratch"
 }
 trap clean_up EXIT
 trap 'exit 130' INT TERM
 
-# The server finds its folders from where its program really is, so the programs are copies and the rest links.
-mkdir -p "$bin"
-cp "$("$pg_config" --bindir)"/{postgres,initdb,psql,pg_*} "$bin"
-for folder in "$("$pg_config" --pkglibdir)" "$("$pg_config" --sharedir)"; do
-  mkdir -p "$prefix$folder"
-  cp -rsn "$folder/." "$prefix$folder"
-  # conda's builds do not: their paths are written into the program, with padding so that they can be rewritten.
-  FOLDER=$folder PREFIX=$prefix perl -0777 -pi -e \
-    'my $room = "\0" x length $ENV{PREFIX}; s/\0(\Q$ENV{FOLDER}\E\0)$room/\0$ENV{PREFIX}$1/g' "$bin/postgres"
-done
-find "$prefix" -name 'er_extension*' -delete
-make -s -C "$project" install DESTDIR="$prefix" PG_CONFIG="$pg_config" >/dev/null
+bin=$("$project/scripts/install_copy.sh" "$pg_config" "$scratch/prefix")
 ((EUID != 0)) || chown -hR nobody:nogroup "$scratch"
 
 unset "${!PG@}"

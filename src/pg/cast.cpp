@@ -3,6 +3,7 @@
 #include <array>
 
 extern "C" {
+#include <access/transam.h>
 #include <parser/parse_coerce.h>
 #include <utils/timestamp.h>
 }
@@ -98,6 +99,12 @@ Cast::Cast(const Column& from, Column to) : to_(std::move(to)), print_(from.type
                                        columns, "a cast");
   }
   if (current != to_.type || to_.typmod >= 0) narrow_ = assignment(current, to_);
+}
+
+Cast Cast::of_argument(Oid from, Column to) {
+  Column given = Column::of({}, from);
+  given.is_text = given.is_text || from >= FirstNormalObjectId;
+  return {given, std::move(to)};
 }
 
 Value Cast::operator()(Datum value) {

@@ -13,6 +13,10 @@ class Cast {
   // Fails if no value of `from` could become a `to`.
   Cast(const Column& from, Column to);
 
+  // For an argument that is cast with another role's rights. A cast from a type that users made would run its maker's
+  // code, so such a value goes through its text.
+  static Cast of_argument(Oid from, Column to);
+
   bool can_fail() const { return parses_ || to_wide_ || narrow_; }
 
   // In the current memory. Text is read by the current DateStyle.

@@ -1,4 +1,16 @@
--- Reading is allowed by ordinary grants. Calls are allowed by er_access, which each one checks.
+-- Reading is allowed by ordinary grants. So are calls: a role has a level if it has the REFERENCES privilege on that
+-- column of the empty table er_access. Levels thus follow membership, renaming, DROP OWNED and dumps as grants do,
+-- and no GRANT on whole tables gives one.
+
+CREATE PROCEDURE er_internal.create_access_tables() LANGUAGE plpgsql AS $$
+BEGIN
+  CREATE TABLE er_access (reader boolean, steward boolean, operator boolean);
+  CREATE VIEW access AS
+  SELECT rolname::text COLLATE "default" AS role, attname::text COLLATE "default" AS level
+  FROM pg_attribute, aclexplode(attacl) privilege JOIN pg_roles ON pg_roles.oid = privilege.grantee
+  WHERE attrelid = 'er_access'::regclass AND privilege_type = 'REFERENCES';
+  COMMENT ON VIEW access IS 'the roles that er.grant_access has let in';
+END $$;
 
 -- What a level may read.
 CREATE FUNCTION er_internal.readable_by(level text) RETURNS text STABLE LANGUAGE sql AS $$
@@ -9,28 +21,27 @@ $$;
 
 CREATE PROCEDURE er_internal.apply_access() LANGUAGE plpgsql AS $$
 DECLARE
-  access record;
+  given record;
 BEGIN
-  -- A role that was dropped and made again under the same name has no use of the schema, and must not gain it here.
-  FOR access IN SELECT role_name, level FROM er_access JOIN pg_roles ON rolname::text = role_name
-                WHERE has_schema_privilege(pg_roles.oid, current_schema, 'USAGE') LOOP
+  FOR given IN SELECT role, level FROM access LOOP
     EXECUTE format('GRANT SELECT ON %1$s TO %2$I; GRANT SELECT (pruned_before) ON er_entity TO %2$I',
-                   er_internal.readable_by(access.level), access.role_name);
+                   er_internal.readable_by(given.level), given.role);
   END LOOP;
 END $$;
+
+CREATE PROCEDURE er_internal.check_grantee(entity text, role text) LANGUAGE sql AS $$
+  SELECT er_internal.known('role', $2, ARRAY(SELECT rolname::text FROM pg_roles WHERE rolname = $2 OR rolname !~ '^pg_' ORDER BY 1));
+  CALL er_internal.require($2 <> current_user, format('role "%s" owns entity "%s"', $2, $1), 'An owner may always do everything.');
+$$;
 
 CREATE PROCEDURE er.grant_access(entity text, role text, level text) LANGUAGE c AS 'MODULE_PATHNAME', 'er_configure';
 COMMENT ON PROCEDURE er.grant_access IS 'makes a role a reader, steward or operator of the entity';
 
 CREATE PROCEDURE er_internal.grant_access(entity text, role text, level text) LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM er_internal.known('role', role, ARRAY(SELECT rolname::text FROM pg_roles WHERE rolname = role OR rolname !~ '^pg_' ORDER BY 1));
-  CALL er_internal.require(role <> current_user, format('role "%s" owns entity "%s"', role, entity), 'It may do everything already.');
-  IF EXISTS (SELECT FROM er_access WHERE role_name = role) THEN
-    CALL er_internal.revoke_access(entity, role);
-  END IF;
-  INSERT INTO er_access VALUES (role, er_internal.one_of('level', level, 'reader', 'steward', 'operator'));
-  EXECUTE format('GRANT USAGE ON SCHEMA %I TO %I', entity, role);
+  CALL er_internal.revoke_access(entity, role);
+  EXECUTE format('GRANT USAGE ON SCHEMA %1$I TO %2$I; GRANT REFERENCES (%3$I) ON er_access TO %2$I',
+                 entity, role, er_internal.one_of('level', level, 'reader', 'steward', 'operator'));
   CALL er_internal.apply_access();
 END $$;
 
@@ -39,11 +50,7 @@ COMMENT ON PROCEDURE er.revoke_access IS 'takes back what er.grant_access gave';
 
 CREATE PROCEDURE er_internal.revoke_access(entity text, role text) LANGUAGE plpgsql AS $$
 BEGIN
-  DELETE FROM er_access WHERE role_name = role;
-  IF NOT FOUND THEN
-    PERFORM er_internal.known('role', role, ARRAY(SELECT rolname::text FROM pg_roles WHERE rolname = role OR rolname !~ '^pg_' ORDER BY 1));
-  ELSIF EXISTS (SELECT FROM pg_roles WHERE rolname::text = role) THEN
-    EXECUTE format('REVOKE SELECT ON er_entity, %1$s FROM %2$I; REVOKE USAGE ON SCHEMA %3$I FROM %2$I',
-                   er_internal.readable_by('operator'), role, entity);
-  END IF;
+  CALL er_internal.check_grantee(entity, role);
+  EXECUTE format('REVOKE REFERENCES ON er_access FROM %1$I; REVOKE SELECT ON er_entity, %2$s FROM %1$I;
+                  REVOKE USAGE ON SCHEMA %3$I FROM %1$I', role, er_internal.readable_by('operator'), entity);
 END $$;

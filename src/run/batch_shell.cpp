@@ -9,7 +9,9 @@ extern "C" {
 namespace er::run {
 
 OpenBatch::OpenBatch(store::Entity& entity, const BatchLog& log, BatchEntry& entry)
-    : log(log), entry(entry), batch(entity, log.next_id(), entry.as_of.value_or(entry.started_at)) {}
+    : log(log), entry(entry), batch(entity, log.next_id(), entry.as_of.value_or(entry.started_at)) {
+  batch.progress.begin(entry.kind);
+}
 
 bool may_commit(FunctionCallInfo call) {
   return call->context != nullptr && call->context->type == T_CallContext &&
@@ -62,7 +64,7 @@ void run_batch(const BatchCall& call, FunctionRef<void(OpenBatch&)> work) {
 void log_failure(const std::string& entity, const std::string& kind, int64_t started_at, const std::string& message) {
   try {
     {
-      Session session(entity, Access::runner, {.limit = std::chrono::microseconds(0)});
+      Session session(entity, Access::runner, {.limit = std::chrono::milliseconds(0)});
       const BatchLog log(session.entity());
       log.write_failure({.kind = kind, .as_of = log.head().as_of, .started_at = started_at}, message);
     }

@@ -14,7 +14,7 @@ void set_business_date(OpenBatch& open, const pg::Arguments& arguments, size_t p
   TimestampTz as_of = in_effect.value_or(GetCurrentTransactionStartTimestamp());
   if (const pg::Value given = arguments[position]) {
     pg::explained("in as_of", "Give a date or a time, such as '2030-01-31'.", [&] {
-      pg::Cast cast(pg::Column::of({}, arguments.type(position)), pg::Column::of("as_of", TIMESTAMPTZOID));
+      pg::Cast cast = pg::Cast::of_argument(arguments.type(position), pg::Column::of("as_of", TIMESTAMPTZOID));
       as_of = DatumGetTimestampTz(cast(*given).value_or(as_of));
     });
   }

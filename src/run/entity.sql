@@ -9,6 +9,7 @@ CREATE PROCEDURE er_internal.create_entity(entity text, template text, exclude t
 BEGIN
   IF er_internal.relation_of('er_tables') IS NULL THEN
     CALL er_internal.create_configuration_tables();
+    CALL er_internal.create_access_tables();
     CALL er_internal.create_batch_tables();
     CALL er_internal.create_staging_tables();
     CALL er_internal.create_quality_tables();
@@ -114,7 +115,7 @@ CREATE FUNCTION er_internal.own_relations() RETURNS text[] STABLE LANGUAGE sql A
   SELECT array_agg(relname::text) FROM pg_class
   WHERE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema) AND relkind IN ('r', 'v', 'S')
     AND (relname LIKE 'er\_%'
-      OR relname IN ('xref', 'changes', 'batches', 'batch_steps', 'configuration_log', 'rejects', 'violations', 'guid_policy',
+      OR relname IN ('access', 'xref', 'changes', 'batches', 'batch_steps', 'configuration_log', 'rejects', 'violations', 'guid_policy',
                      'effective_guid_policy', 'requests', 'reviews', 'decisions', 'common_keys', 'match_model', 'trust')
       OR relname IN (SELECT er_internal.table_of(stem, dataset)
                      FROM unnest(ARRAY['golden', 'records', 'lineage']) stem, unnest(er_internal.all_datasets()) dataset))
@@ -124,9 +125,13 @@ $$;
 CREATE FUNCTION er_internal.batch_group_of(entity text) RETURNS text STABLE STRICT
 LANGUAGE c AS 'MODULE_PATHNAME', 'er_batch_group_of';
 
+-- MATERIALIZED keeps a condition on batch_group from being tried on schemas that are no entities.
 CREATE VIEW er.entities AS
-SELECT nspname::text COLLATE "default" AS entity, pg_get_userbyid(relowner) AS owner, er_internal.batch_group_of(nspname) AS batch_group
-FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
-WHERE relname = 'er_entity' AND relkind = 'r' AND relpersistence <> 't' AND has_schema_privilege(relnamespace, 'USAGE');
+WITH found AS MATERIALIZED (
+  SELECT nspname::text COLLATE "default" AS entity, pg_get_userbyid(relowner) AS owner
+  FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+  WHERE relname = 'er_entity' AND relkind = 'r' AND relpersistence <> 't' AND has_schema_privilege(relnamespace, 'USAGE')
+    AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = pg_class.oid AND attname = 'batch_group'))
+SELECT entity, owner, er_internal.batch_group_of(entity) AS batch_group FROM found;
 COMMENT ON VIEW er.entities IS 'the entities whose schemas the caller may use';
 GRANT SELECT ON er.entities TO PUBLIC;

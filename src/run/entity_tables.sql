@@ -46,7 +46,6 @@ BEGIN
   CREATE TABLE er_trust (source_name text, dataset text, attribute text, max float8, min float8, decay_seconds float8,
                          curve text, PRIMARY KEY (source_name, dataset, attribute));
   CREATE TABLE er_hooks (point text, routine text, position integer, PRIMARY KEY (point, routine));
-  CREATE TABLE er_access (role_name text PRIMARY KEY, level text);
   CREATE TABLE er_origins (origin_no smallint PRIMARY KEY, dataset text, attribute text, rule text);
 
   CREATE TABLE configuration_log (config_version bigint PRIMARY KEY, changed_at timestamptz, changed_by text,

@@ -1,6 +1,7 @@
 #include "run/session.h"
 
 #include <array>
+#include <climits>
 #include <set>
 
 #include "pg/names.h"
@@ -8,12 +9,11 @@
 extern "C" {
 #include <access/xact.h>
 #include <catalog/pg_namespace.h>
-#include <pgstat.h>
-#include <storage/latch.h>
 #include <storage/lock.h>
 #include <tcop/utility.h>
 #include <utils/acl.h>
 #include <utils/inval.h>
+#include <utils/lsyscache.h>
 #include <utils/snapmgr.h>
 #include <utils/timestamp.h>
 }
@@ -21,7 +21,7 @@ extern "C" {
 namespace er::run {
 namespace {
 
-constexpr std::array<std::string_view, 4> level_names{"reader", "steward", "operator", "owner"};
+constexpr std::array<const char*, 4> level_names{"reader", "steward", "operator", "owner"};
 
 // Users' advisory locks have 1 or 2 here, so none of them can be this lock. er.progress knows the number too.
 constexpr uint16 lock_kind = 0x4552;
@@ -48,44 +48,64 @@ void check_access(const store::Entity& entity, Access needed) {
 
 [[noreturn]] void fail_as_busy(const store::Entity& entity) {
   std::string holder = "another session";
-  entity.execute("SELECT er_internal.describe_lock_holder($1)", {{OIDOID, ObjectIdGetDatum(entity.marker())}},
-                 [&](pg::RowView row) { holder = row[0] ? row.text(0) : holder; });
+  pg::LocalSettings settings;
+  settings.set("search_path", "pg_catalog, pg_temp");  // this is still the caller, who must meet nothing of the owner's
+  pg::execute("SELECT er_internal.describe_lock_holder($1)", {{OIDOID, ObjectIdGetDatum(entity.marker())}},
+              [&](pg::RowView row) { holder = row[0] ? row.text(0) : holder; });
   throw Error(sqlstate::lock_not_available,
               concat("entity ", quoted_name(entity.name()), " is being changed by ", holder),
               "Call again when that has finished, or pass wait => '10 min' to queue behind it.");
 }
 
-void lock(const store::Entity& entity, std::optional<std::chrono::microseconds> limit) {
+// In the server's queue, so that waiters take turns, show in pg_blocking_pids, and have their deadlocks found.
+bool acquire(const LOCKTAG& tag, std::optional<std::chrono::milliseconds> limit) {
+  const auto request = [&](bool waits) {
+    return pg::call([&] { return LockAcquire(&tag, ExclusiveLock, false, !waits); }) != LOCKACQUIRE_NOT_AVAIL;
+  };
+  if (request(!limit)) return true;
+  if (!limit || limit->count() == 0) return false;
+  try {
+    pg::in_subtransaction([&] {
+      pg::LocalSettings settings;
+      settings.set("lock_timeout", concat(limit->count() < INT_MAX ? limit->count() : 0));
+      request(true);
+    });
+    return true;
+  } catch (const pg::ServerError& error) {
+    if (error.data().sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE) throw;
+    return false;
+  }
+}
+
+void lock(const store::Entity& entity, std::optional<std::chrono::milliseconds> limit) {
   LOCKTAG tag;
   SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, entity.marker(), 0, lock_kind);
-  const auto deadline = std::chrono::steady_clock::now() + limit.value_or(std::chrono::microseconds(0));
-  while (pg::call([&] { return LockAcquire(&tag, ExclusiveLock, false, limit.has_value()); }) ==
-         LOCKACQUIRE_NOT_AVAIL) {
-    if (std::chrono::steady_clock::now() >= deadline) fail_as_busy(entity);
-    pg::call([] {
-      constexpr long pause_ms = 10;
-      WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, pause_ms, PG_WAIT_EXTENSION);
-      ResetLatch(MyLatch);
-      CHECK_FOR_INTERRUPTS();
-    });
-  }
+  if (!acquire(tag, limit)) fail_as_busy(entity);
   pg::call([] { AcceptInvalidationMessages(); });
+}
+
+void migrate(store::Entity& entity) {
+  const int64_t stored = entity.stored_format();
+  if (stored >= store::Entity::format_version) return;
+  entity.execute("CALL er_internal.migrate($1, $2)", {stored, store::Entity::format_version});
+  entity.forget_config();
 }
 
 }  // namespace
 
+// src/run/access.sql says how levels are granted.
 bool has_access(const store::Entity& entity, Access needed) {
   const Oid caller = GetUserId();
-  if (pg::call([&] { return has_privs_of_role(caller, entity.owner()); })) return true;
-  const auto enough = std::span(level_names).subspan(static_cast<size_t>(needed));
-  return needed != Access::owner && std::ranges::any_of(entity.config("er_access"), [&](const store::ConfigRow& grant) {
-           const std::string name = grant.text("role_name");
-           // A role that was dropped and made again under the same name has lost its use of the schema.
-           return std::ranges::count(enough, grant.text("level")) > 0 && pg::call([&] {
-                    const Oid role = get_role_oid(name.c_str(), true);
-                    return OidIsValid(role) && has_privs_of_role(caller, role) && may_use_schema(entity.schema(), role);
-                  });
-         });
+  return pg::call([&] {
+    if (has_privs_of_role(caller, entity.owner())) return true;
+    const Oid levels = get_relname_relid("er_access", entity.schema());
+    if (!may_use_schema(entity.schema(), caller)) return false;
+    for (auto level = static_cast<size_t>(needed); level < static_cast<size_t>(Access::owner); ++level) {
+      const AttrNumber column = get_attnum(levels, level_names[level]);
+      if (column > 0 && pg_attribute_aclcheck(levels, column, caller, ACL_REFERENCES) == ACLCHECK_OK) return true;
+    }
+    return false;
+  });
 }
 
 Patience Patience::of(Datum interval) {
@@ -94,7 +114,7 @@ Patience Patience::of(Datum interval) {
   const double days = static_cast<double>(given->month) * DAYS_PER_MONTH + given->day;
   const double seconds =
       std::clamp(days * SECS_PER_DAY + static_cast<double>(given->time) / USECS_PER_SEC, 0.0, longest_seconds);
-  return {.limit = std::chrono::microseconds(static_cast<int64_t>(seconds * USECS_PER_SEC))};
+  return {.limit = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds))};
 }
 
 Session::Session(const std::string& entity, Access needed, Patience patience) {
@@ -116,20 +136,20 @@ Session::Session(const std::string& entity, Access needed, Patience patience) {
     entity_->read_under(GetActiveSnapshot());
   }
   become_owner();
+  if (patience.locks) migrate(*entity_);
+  follow_search_path();
   if (patience.locks) open_entities.insert(marked_open_ = entity_->marker());
 }
 
 // As REFRESH MATERIALIZED VIEW does. Restricted mode keeps the owner's code from leaving anything behind that would
 // run with the caller's rights, such as a deferred trigger; an owner who calls needs no such protection.
 void Session::become_owner() {
-  entity_->settings();  // refuses a format that it does not know
   GetUserIdAndSecContext(&caller_, &caller_context_);
   const bool is_owner = caller_ == entity_->owner() && GetOuterUserId() == caller_;
   SetUserIdAndSecContext(entity_->owner(), caller_context_ | SECURITY_LOCAL_USERID_CHANGE |
                                                (is_owner ? 0 : SECURITY_RESTRICTED_OPERATION));
   settings_.emplace();
   settings_->pin_formats();
-  follow_search_path();
   settings_->set("row_security", "on");
   settings_->set("jit", "off");
 #ifdef USE_LZ4

@@ -21,7 +21,7 @@ struct Patience {
   static Patience of(Datum interval);
 
   bool locks = true;
-  std::optional<std::chrono::microseconds> limit = {};
+  std::optional<std::chrono::milliseconds> limit = {};
 };
 
 class Session {

@@ -48,7 +48,9 @@ void Staging::call_hooks(const std::string& point) {
 // All are locked before the first is read, as TRUNCATE would show through the snapshot.
 void Staging::lock_sources() {
   for (Part& part : parts_) {
-    if (part.skipped.empty()) pg::lock_inputs(part.query.emplace(part.feed).sql);
+    if (!part.skipped.empty()) continue;
+    batch_.progress.begin(concat("lock ", part.feed.source));
+    pg::lock_inputs(part.query.emplace(part.feed).sql);
   }
   batch_.take_source_snapshot();
 }

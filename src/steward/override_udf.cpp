@@ -14,7 +14,7 @@ pg::Value text_to_pin(const pg::Arguments& arguments, size_t position, const pg:
   pg::Value value = arguments[position];
   pg::explained(concat("in the value for ", quoted_name(attribute.name)),
                 concat("Give a value of type ", pg::type_name(attribute.type, attribute.typmod), "."), [&] {
-                  if (value) value = pg::Cast(pg::Column::of({}, arguments.type(position)), attribute)(*value);
+                  if (value) value = pg::Cast::of_argument(arguments.type(position), attribute)(*value);
                 });
   return value ? pg::Value(pg::make_text(pg::Printer(attribute.type)(*value))) : pg::Value();
 }

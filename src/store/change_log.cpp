@@ -49,6 +49,7 @@ class ChangeLog::Writer {
     const bool was_empty = batch_.table(relation).filled_in == batch_.id;
     touched.notes_.for_each([&](GlobalId id, unsigned note) {
       check_interrupts();
+      batch_.progress.count();
       bool had_rows = (note & TouchedIds::had_rows) != 0;
       bool has_rows = was_empty;
       const pg::Value key = id == no_id ? pg::Value() : Int64GetDatum(id);
@@ -140,6 +141,7 @@ class ChangeLog::Writer {
 
 void ChangeLog::write(Batch& batch) {
   if (touched_.empty()) return;
+  batch.progress.begin("log changes");
   Writer writer(batch, *this);
   // Backwards, xref comes first: it tells which IDs are among their own successors.
   for (auto table = touched_.rbegin(); table != touched_.rend(); ++table) writer.write(table->first, table->second);

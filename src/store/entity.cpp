@@ -80,12 +80,22 @@ ConfigRows Entity::config(const std::string& table, std::string_view column, std
   return rows;
 }
 
-const ConfigRow& Entity::settings() const {
+int64_t Entity::stored_format() const {
   const ConfigRows& rows = config(marker_table);
-  if (rows.size() == 1 && rows.front().integer("format_version") == format_version) return rows.front();
+  if (rows.size() == 1) return rows.front().integer("format_version");
+  throw Error(sqlstate::object_not_in_prerequisite_state,
+              concat(pg::qualified(name_, marker_table), " does not hold one row"),
+              "If a restore is under way, wait for it to finish.");
+}
+
+const ConfigRow& Entity::settings() const {
+  const int64_t stored = stored_format();
+  if (stored == format_version) return config(marker_table).front();
   throw Error(sqlstate::feature_not_supported,
-              concat("entity ", quoted_name(name_), " is not stored in format ", format_version),
-              "If a later release wrote it, install that release and run ALTER EXTENSION er_extension UPDATE.");
+              concat("entity ", quoted_name(name_), " is stored in format ", stored, ", not ", format_version),
+              stored < format_version
+                  ? "An earlier release wrote it. Call er.migrate, or run it."
+                  : "A later release wrote it. Install that release, and run ALTER EXTENSION er_extension UPDATE.");
 }
 
 void Entity::forget_config() {

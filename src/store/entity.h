@@ -42,7 +42,8 @@ class Entity {
 
   const ConfigRows& config(const std::string& table) const;
   ConfigRows config(const std::string& table, std::string_view column, std::string_view value) const;
-  const ConfigRow& settings() const;
+  const ConfigRow& settings() const;  // refuses any format but this release's
+  int64_t stored_format() const;
   void forget_config();
 
   // The rows of the enabled ruleset.

@@ -1,5 +1,7 @@
 #include "store/progress.h"
 
+#include <array>
+
 extern "C" {
 #include <utils/backend_status.h>
 #include <utils/guc.h>
@@ -8,7 +10,7 @@ extern "C" {
 namespace er::store {
 
 Progress::~Progress() {
-  if (!step_.empty()) pgstat_report_appname(application_name);  // it cannot fail, and no abort would do it
+  if (is_shown_) pgstat_report_appname(application_name);  // it cannot fail, and no abort would do it
 }
 
 void Progress::begin(std::string step, uint64_t count) {
@@ -17,6 +19,12 @@ void Progress::begin(std::string step, uint64_t count) {
   show();
 }
 
-void Progress::show() const { pgstat_report_appname(concat("er ", schema_, " ", count_, " ", step_).c_str()); }
+// It allocates nothing, as destructors call it.
+void Progress::show() {
+  std::array<char, 2 * NAMEDATALEN> name{};  // the server cuts it between two characters
+  snprintf(name.data(), name.size(), "er %u " UINT64_FORMAT " %s", schema_, static_cast<uint64>(count_), step_.c_str());
+  pgstat_report_appname(name.data());
+  is_shown_ = true;
+}
 
 }  // namespace er::store

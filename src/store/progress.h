@@ -21,10 +21,27 @@ class Progress {
     if (++count_ % every == 0) show();
   }
 
+  // Shows another step for as long as it lives.
+  class Aside {
+   public:
+    Aside(Progress& progress, std::string step) : progress_(progress), step_(progress.step_), count_(progress.count_) {
+      progress.begin(std::move(step));
+    }
+    Aside(const Aside&) = delete;
+    Aside& operator=(const Aside&) = delete;
+    ~Aside() { progress_.begin(std::move(step_), count_); }
+
+   private:
+    Progress& progress_;
+    std::string step_;
+    uint64_t count_;
+  };
+
  private:
-  void show() const;
+  void show();
 
   Oid schema_;
+  bool is_shown_ = false;
   std::string step_;
   uint64_t count_ = 0;
 };

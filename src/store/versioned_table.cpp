@@ -55,6 +55,7 @@ void VersionedTable::create_missing_indexes() {
                pg::identifiers(pg::parse_names(entry_.indexes[i], "an index")), ")");
     close();
     {
+      const Progress::Aside progress(batch_.progress, concat("index ", entry_.name));
       constexpr size_t least_kb = 1024;
       pg::LocalSettings settings;
       settings.set("maintenance_work_mem", concat(std::max(least_kb, batch_.workspace.memory_limit / 1024 / 3)));

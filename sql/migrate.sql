@@ -1,0 +1,32 @@
+-- An entity in another format than this release's. There is no format 0: the test makes one up.
+SET client_min_messages = warning;
+\set SHOW_CONTEXT never
+CREATE SCHEMA migrate;
+CREATE TABLE migrate.people AS SELECT 1 AS id, 'Ana' AS name;
+CALL er.create_entity('aged', 'migrate.people', exclude => 'id');
+CALL er.add_source('aged', 'hr', 'migrate.people', key => 'id');
+CALL er.run('aged');
+CALL er.migrate('aged');
+
+UPDATE aged.er_entity SET format_version = 1000;
+CALL er.run('aged');
+SELECT er.resolve('aged', 1);
+
+UPDATE aged.er_entity SET format_version = 0;
+ALTER TABLE aged.er_hooks RENAME TO er_exits;
+SELECT er.resolve('aged', 1);
+CALL er.migrate('aged');
+SELECT name FROM aged.golden;
+
+CREATE PROCEDURE er_internal.migrate_from_0() LANGUAGE plpgsql AS 'BEGIN ALTER TABLE er_exits RENAME TO er_hooks; END';
+BEGIN;
+CALL er.migrate('aged');
+SELECT er.resolve('aged', 1);
+ROLLBACK;
+CALL er.run('aged');
+SELECT format_version FROM aged.er_entity;
+SELECT routine, arguments FROM aged.configuration_log WHERE routine = 'migrate';
+
+DROP PROCEDURE er_internal.migrate_from_0;
+CALL er.drop_entity('aged');
+DROP SCHEMA migrate CASCADE;

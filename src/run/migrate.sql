@@ -1,0 +1,21 @@
+CREATE PROCEDURE er.migrate(entity text) LANGUAGE c AS 'MODULE_PATHNAME', 'er_migrate';
+COMMENT ON PROCEDURE er.migrate IS 'brings an entity from an earlier release to this one''s format, as its next batch would';
+
+-- A release that changes the stored format raises Entity::format_version, and adds a procedure without arguments,
+-- er_internal.migrate_from_N, that takes an entity from format N to the next.
+CREATE PROCEDURE er_internal.migrate(stored bigint, wanted bigint) LANGUAGE plpgsql AS $$
+DECLARE
+  step text;
+BEGIN
+  FOR version IN stored..wanted - 1 LOOP
+    step := format('er_internal.%I()', 'migrate_from_' || version);
+    IF to_regprocedure(step) IS NULL THEN
+      RAISE feature_not_supported USING HINT = 'Run ALTER EXTENSION er_extension UPDATE.',
+        MESSAGE = format('the installed extension cannot migrate entity "%s" from format %s', current_schema, version);
+    END IF;
+    EXECUTE 'CALL ' || step;
+  END LOOP;
+  UPDATE er_entity SET format_version = wanted;
+  PERFORM er_internal.log_configuration('migrate', jsonb_build_object('from_format', stored, 'to_format', wanted));
+  CALL er_internal.apply_access();
+END $$;
