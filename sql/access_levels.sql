@@ -58,6 +58,7 @@ FROM unnest(ARRAY[
   'TABLE party.requests', 'TABLE party.reviews', 'TABLE party.decisions', 'TABLE party.batches', 'TABLE party.match_model',
   'TABLE party.effective_guid_policy', 'SELECT party.golden_as_of(1)', 'SELECT party.xref_as_of(''2024-03-02'')',
   'SELECT party.compare(1, 2)', 'SELECT er.explain(''party'', $id)', 'SELECT er.verify(''party'')',
+  'SELECT er.report(''party'')', 'SELECT er.graph(''party'', $id)',
   'CALL er.approve(''party'', $request)', 'CALL er.override(''party'', $id, ''city'', ''Ys'')',
   'CALL er.split(''party'', $id, ARRAY[(''crm'', ''2'')])',
   'CALL er.run(''party'')', 'CALL er.stage(''party'')', 'CALL er.rollback(''party'')', 'CALL er.enable_source(''party'', ''web'', false)',
