@@ -139,6 +139,23 @@ FROM (SELECT g, er.survive(ROW(n, v, w, kind, amount, day)::t, format('n: c.n + 
            generate_series(1, 200) g GROUP BY g) s;
 SELECT n, (er.survive(t, 'v: longest') OVER (ORDER BY n ROWS 1 PRECEDING)).v FROM t;
 
+-- Many hashed groups: beside other aggregates, in grouping sets, read again, and spilled
+CREATE TABLE many AS SELECT i, i % 9001 AS g, i % 7 AS h FROM generate_series(1, 30000) i;
+ANALYZE many;
+SET enable_sort = off;
+CREATE VIEW hashed AS
+SELECT start, (SELECT bool_and((r).i IS NOT DISTINCT FROM top) FROM (
+  SELECT max(i) FILTER (WHERE i > start) AS top, er.survive(many, 'i: max') FILTER (WHERE i > start) AS r, avg(i)
+  FROM many GROUP BY GROUPING SETS (g, h) HAVING avg(i) > 0) s) AS by_sets,
+  (SELECT bool_and((r).i = top) FROM (
+    SELECT max(i) AS top, er.survive(many, 'i: max') AS r FROM many WHERE i > start GROUP BY g) s) AS by_one
+FROM unnest(ARRAY[0, 25000]) start;
+TABLE hashed;
+SET work_mem = '256kB';
+TABLE hashed;
+RESET work_mem;
+RESET enable_sort;
+
 -- One large group, which a quadratic step would never finish
 SELECT er.survive(s, 'a, b: most_frequent; c: SIZEOF(c.c) > SIZEOF(b.c) THEN c.i = 1; i: c.i > b.i' ORDER BY i)
        = ROW(200000, '7'::text, 7::numeric, repeat('é', 500000)) AS large_group

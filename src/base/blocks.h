@@ -15,6 +15,9 @@ struct FreeBlock {
 };
 using Block = std::unique_ptr<char, FreeBlock>;
 
+// For the whole huge pages within memory that came from elsewhere, before it is filled.
+void prefer_huge_pages(void* memory, size_t size);
+
 // Not cleared. From huge_page_size on it lies on huge pages, where the system has them.
 Block allocate_block(size_t size);
 

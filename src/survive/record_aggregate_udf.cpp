@@ -4,9 +4,11 @@
 
 #include "base/interrupt.h"
 #include "base/prefetch.h"
+#include "pg/coming_groups.h"
 #include "pg/memory.h"
 #include "survive/aggregate.h"
 #include "survive/group_buffer.h"
+#include "survive/group_memory.h"
 #include "survive/survivor.h"
 
 extern "C" {
@@ -77,6 +79,8 @@ class CallSite {
     return pg::view_of(pg::make_text(rules));
   }
 
+  void* allocate(MemoryContext group_memory, size_t size) { return group_memory_.allocate(group_memory, size); }
+
   // Values from several valid records need not make a valid one.
   void check_domain(Datum record) {
     if (is_domain_) pg::call([&] { domain_check(record, false, type_, &domain_cache_, memory_); });
@@ -86,6 +90,7 @@ class CallSite {
   static constexpr size_t most_kept = 64;
 
   MemoryContext memory_;
+  GroupMemory group_memory_;
   Oid type_;
   bool is_domain_ = false;
   void* domain_cache_ = nullptr;
@@ -105,11 +110,10 @@ struct Members {
   void add(HeapTupleHeader record, MemoryContext memory) {
     const size_t size = HeapTupleHeaderGetDatumLength(record);
     records.emplace_back();
-    records.back() = static_cast<HeapTupleHeader>(allocate(memory, size));
+    records.back() = static_cast<HeapTupleHeader>(site->allocate(memory, size));
     memcpy(records.back(), record, size);
   }
 
-  // Hashed groups lie all over memory, so their records are best fetched all at once.
   void prefetch() const {
     constexpr size_t cache_line = 64;
     for (size_t i = 0; i < std::min(records.size(), 2 * usual_size); ++i) {
@@ -127,7 +131,6 @@ struct Members {
 };
 
 Datum survive(const Members& members) {
-  members.prefetch();
   CompiledRules& compiled = members.site->compiled(members.type, members.rules);
   GroupBuffer& group = compiled.group;
   group.clear();
@@ -169,6 +172,7 @@ ER_FUNCTION(er_survive_add) {
 }
 
 ER_FUNCTION(er_survive_result) {
+  if (const void* next = pg::prefetch_coming_groups(fcinfo)) static_cast<const Members*>(next)->prefetch();
   const auto* members = state_of<Members>(fcinfo, 0);
   if (members == nullptr) PG_RETURN_NULL();
   return survive(*members);

@@ -1,0 +1,58 @@
+#include "pg/coming_groups.h"
+
+#include <array>
+
+#include "base/prefetch.h"
+
+extern "C" {
+#include <executor/executor.h>
+#include <executor/nodeAgg.h>
+}
+
+namespace er::pg {
+namespace {
+
+const AggStatePerGroupData* states_in([[maybe_unused]] TupleHashTable table, TupleHashEntry entry) {
+#if PG_VERSION_NUM >= 180000
+  return static_cast<AggStatePerGroup>(TupleHashEntryGetAdditional(table, entry));
+#else
+  return static_cast<AggStatePerGroup>(entry->additional);
+#endif
+}
+
+}  // namespace
+
+const void* prefetch_coming_groups(FunctionCallInfo call) {
+  if (call->context == nullptr || !IsA(call->context, AggState)) return nullptr;
+  const auto* node = reinterpret_cast<AggState*>(call->context);
+  if (node->aggstrategy != AGG_HASHED || node->curperagg == nullptr) return nullptr;
+  const AggStatePerHashData& set = node->perhash[node->current_set];
+  const tuplehash_hash* slots = set.hashtable->hashtab;
+
+  // The server goes down through the slots. Each step below reads what the step before fetched a few groups earlier.
+  constexpr uint32 span = 24;
+  std::array<TupleHashEntry, span> coming{};
+  size_t count = 0;
+  for (uint32 i = 0; i < span; ++i) {
+    TupleHashEntry entry = &slots->data[(set.hashiter.cur - i) & slots->sizemask];
+    coming.at(count) = entry;
+    count += entry->status == tuplehash_SH_IN_USE ? 1 : 0;
+  }
+  const auto state_of = [&](size_t group) -> const char* {
+    if (group >= count) return nullptr;
+    const AggStatePerGroupData& state = states_in(set.hashtable, coming.at(group))[node->curperagg->transno];
+    return state.transValueIsNull ? nullptr : DatumGetPointer(state.transValue);
+  };
+  if (count > 4) {
+    prefetch_memory(coming[4]->firstTuple);
+    prefetch_memory(states_in(set.hashtable, coming[4]) + node->curperagg->transno);
+  }
+  if (const char* state = state_of(2)) {
+    constexpr size_t cache_line = 64;
+    prefetch_memory(state);
+    prefetch_memory(state + cache_line);
+  }
+  return state_of(0);
+}
+
+}  // namespace er::pg
