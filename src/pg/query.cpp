@@ -72,7 +72,7 @@ uint64_t run(const std::string& sql, const Parameters& parameters, bool read_onl
       list->params[i] = {parameter.value.value_or(0), !parameter.value, PARAM_FLAG_CONST, parameter.type};
     }
     SPIExecuteOptions options{};
-    options.params = list;
+    options.params = parameters.empty() ? nullptr : list;  // Citus crashes on an empty list
     options.read_only = read_only;
     options.dest = receiver == nullptr ? nullptr : &receiver->callbacks;
     check(SPI_execute_extended(sql.c_str(), &options));

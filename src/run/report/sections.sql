@@ -94,13 +94,16 @@ BEGIN
               UNION ALL SELECT er_no, source_name FROM er_past_records WHERE batch_id <= batch AND er_until > batch) known) ordered
   WHERE source_name IS DISTINCT FROM before;
 
-  RETURN QUERY EXECUTE format($query$
+  FOR attribute, supplier, supplied IN EXECUTE format($query$
     SELECT origin.attribute, CASE WHEN origin.rule <> 'override' THEN run.source END, sum(counted)
     FROM (SELECT origin_no, width_bucket(record_no, $2) AS run_no, count(*) AS counted
           FROM (SELECT unnest(records) AS record_no, unnest(origins) AS origin_no FROM %s lineage) value GROUP BY 1, 2) counts
     JOIN er_origins origin USING (origin_no) LEFT JOIN unnest($3) WITH ORDINALITY run (source, run_no) USING (run_no)
     WHERE origin.attribute IS NOT NULL GROUP BY 1, 2 $query$, er_internal.rows_as_of('er_lineage', 'records, origins'))
-  USING batch, starts, sources COLLATE "default";
+  USING batch, starts, sources COLLATE "default"
+  LOOP
+    RETURN NEXT;
+  END LOOP;
 END $$;
 
 -- One bar for all values, and one for each of the first attributes. A bar's length is the share of golden records filled.
