@@ -1,0 +1,66 @@
+# Entities come back whole from every kind of dump, and from DROP EXTENSION, and carry on under the same IDs.
+use strict;
+use warnings;
+use PostgreSQL::Test::Utils;
+use Test::More;
+use Hub;
+
+my $folder = PostgreSQL::Test::Utils::tempdir;
+my $original = Hub->launch('original')->fill(40, 'history');
+my $roles = 'CREATE ROLE sam';
+$original->sql("$roles; CALL er.grant_access('party', 'sam', 'steward')");
+my $stored = $original->stored;
+
+my @dump = ('pg_dump', '--no-sync', '-d', $original->connstr('postgres'));
+system_or_bail(@dump, '-f', "$folder/plain.sql");
+system_or_bail(@dump, '-f', "$folder/parallel", '-Fd', '-j2');
+system_or_bail(@dump, '-f', "$folder/schemas.sql", '-n', 'party|contract|landing|digest');
+my $outcome = $original->sql(Hub::carry_on());
+like($outcome, qr/\|golden\|insert\|split\|/, 'the original carries on');
+
+my $copy = Hub->launch('copy');
+$copy->sql($roles);
+
+sub is_restored {
+    my ($name, $restore) = @_;
+    $copy->safe_psql('template1', 'DROP DATABASE postgres; CREATE DATABASE postgres');
+    $restore->();
+    return subtest $name => sub {
+        is($copy->stored, $stored, 'every row is back');
+        is($copy->faults, '', 'er.verify finds nothing');
+        is($copy->sql("SET ROLE sam; SELECT count(*) > 0 FROM er.explain('party', 1)"), 't', 'the steward is still one');
+        like($copy->error_of("SET ROLE sam; CALL er.run('party')"), qr/permission denied/, 'and no more');
+        is($copy->sql(Hub::carry_on()), $outcome, 'it carries on as the original did');
+    };
+}
+
+is_restored('a plain dump', sub { $copy->sql("\\i $folder/plain.sql") });
+is_restored('a parallel dump',
+    sub { system_or_bail('pg_restore', '--exit-on-error', '-j2', '-d', $copy->connstr('postgres'), "$folder/parallel") });
+is_restored('schemas restored before the extension', sub { $copy->sql($_) for "\\i $folder/schemas.sql", 'CREATE EXTENSION er_extension' });
+is_restored('DROP EXTENSION', sub {
+    $copy->sql("\\i $folder/plain.sql\nDROP EXTENSION er_extension");
+    is($copy->sql('SELECT count(*) > 0 FROM party.golden JOIN party.lineage USING (global_id) JOIN party.changes USING (global_id)'),
+        't', 'tables and views are readable without the extension');
+    $copy->sql('CREATE EXTENSION er_extension');
+});
+
+# Every release must open the dumps that earlier ones kept. scripts/keep_dump.sh makes them.
+for my $kept (glob 'test/fixtures/kept/format_*.sql') {
+    $copy->safe_psql('template1', 'DROP DATABASE postgres; CREATE DATABASE postgres');
+    $copy->sql("\\i $kept");
+    subtest $kept => sub {
+        my $published = $copy->sql('SELECT digest.published()');
+        $copy->sql("CALL er.migrate('party'); CALL er.migrate('contract')");
+        is($copy->faults, '', 'er.verify finds nothing');
+        $copy->sql("CALL er.run_group('nightly', '2024-03-03')");
+        is($copy->sql('SELECT digest.published()'), $published, 'a run of the same data changes nothing');
+        is($copy->sql(Hub::carry_on()), $outcome, 'it carries on as a new entity does');
+        is($copy->faults, '', 'er.verify still finds nothing');
+
+        my $shape = "SELECT table_name, column_name, udt_name FROM information_schema.columns WHERE table_schema = 'party' ORDER BY 1, 2";
+        is($copy->sql($shape), $original->sql($shape), 'it has the columns of a new entity: a change of them needs a migration');
+    };
+}
+
+done_testing();
