@@ -64,6 +64,17 @@ test lint demo bench:
 	@scripts/install_packages.sh $@
 	@$(MAKE) -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) run-$@
 
-.PHONY: FORCE test lint demo bench
-include test/test.mk $(wildcard test/*/*.mk)
+# Packages are made from the last commit.
+DIST = $(EXTENSION)-$(EXTVERSION)
+dist:
+	@mkdir -p build
+	git archive --prefix=$(DIST)/ -o build/$(DIST).zip HEAD
+
+deb:
+	rm -rf build/deb && mkdir -p build/deb
+	git archive --prefix=$(DIST)/ HEAD | tar -x -C build/deb
+	cd build/deb/$(DIST) && pg_buildext updatecontrol && MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign
+
+.PHONY: FORCE test lint demo bench dist deb
+include test/test.mk test/sanitize.mk $(wildcard test/*/*.mk)
 -include $(OBJS:.o=.d)
