@@ -77,7 +77,7 @@ bool acquire(const LOCKTAG& tag, std::optional<std::chrono::milliseconds> limit)
   }
 }
 
-void lock(const store::Entity& entity, std::optional<std::chrono::milliseconds> limit) {
+void take_lock(const store::Entity& entity, std::optional<std::chrono::milliseconds> limit) {
   LOCKTAG tag;
   SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, entity.marker(), 0, lock_kind);
   if (!acquire(tag, limit)) fail_as_busy(entity);
@@ -124,7 +124,7 @@ Session::Session(const std::string& entity, Access needed, Patience patience) {
     // The entity may have been changed, or dropped and made again, while this waited.
     for (Oid locked = InvalidOid; locked != entity_->marker(); check_access(entity_.emplace(entity), needed)) {
       locked = entity_->marker();
-      lock(*entity_, patience.limit);
+      take_lock(*entity_, patience.limit);
     }
     if (open_entities.contains(entity_->marker())) {
       throw Error(sqlstate::object_not_in_prerequisite_state,
