@@ -27,6 +27,9 @@ struct Member {
   bool has_copies : 1 = false;
 };
 
+constexpr int part_bits = 8;
+using Parts = std::array<std::vector<Member>, 1 << part_bits>;
+
 class PairScorer {
  public:
   PairScorer(const Model& model, Workspace& workspace, const PairSink& sink)
@@ -38,9 +41,8 @@ class PairScorer {
 
   // Members point at the records where they lie. They are parted by key, so that threads can sort them.
   void score_in_place(RecordSpool& records, size_t rule) {
-    constexpr int part_bits = 8;
-    using Parts = std::array<std::vector<Member>, 1 << part_bits>;
-    std::vector<Unshared<Parts>> found(workspace_.threads);
+    std::vector<Unshared<Parts>>& found = found_in_place_;
+    found.resize(workspace_.threads);
     records.scan([&](std::string_view chunk, size_t worker) {
       Keyer keys_of(model_.fields, {&model_.blocks[rule], 1}, rule);
       each_record(chunk, [&](const Record& record) {
@@ -53,8 +55,9 @@ class PairScorer {
     parallel_for(workspace_.threads, parts.size(), [&](size_t part, size_t /*worker*/) {
       std::vector<Member>& members = parts[part];
       for (size_t worker = 1; worker < found.size(); ++worker) {
-        const std::vector<Member> more = std::move(found[worker][part]);
+        std::vector<Member>& more = found[worker][part];
         members.insert(members.end(), more.begin(), more.end());
+        more.clear();
       }
       boost::sort::spreadsort::integer_sort(
           members.begin(), members.end(), [](const Member& member, unsigned shift) { return member.key >> shift; },
@@ -69,6 +72,7 @@ class PairScorer {
       });
     }
     run_tasks();
+    for (std::vector<Member>& members : parts) members.clear();
   }
 
   // The records travel through a sorter, and come out block by block.
@@ -236,7 +240,8 @@ class PairScorer {
   boost::unordered_flat_set<BlockKey> skipped_;
   const PairSink& sink_;
   float least_bits_;
-  std::vector<uint32_t> ids_;  // of the block at hand
+  std::vector<uint32_t> ids_;                    // of the block at hand
+  std::vector<Unshared<Parts>> found_in_place_;  // its memory serves every rule
   std::vector<Rows> rows_;
   std::vector<size_t> task_starts_{0};
   size_t planned_pairs_ = 0;

@@ -15,7 +15,14 @@ constexpr size_t wave_chunks = 32;
 
 RecordSpool::RecordSpool(Workspace& workspace, const Fields& fields) : workspace_(workspace), fields_(fields) {}
 
-RecordSpool::~RecordSpool() { workspace_.memory_used -= memory_used_; }
+RecordSpool::~RecordSpool() { free_memory(); }
+
+void RecordSpool::free_memory() {
+  for (Block& page : pages_) workspace_.give_back(std::move(page));
+  pages_.clear();
+  blocks_.clear();
+  workspace_.memory_used -= std::exchange(memory_used_, 0);
+}
 
 void RecordSpool::add(uint32_t id, std::span<const std::string_view> values) {
   if (arriving_.empty() || arriving_.back().size() >= chunk_bytes) {
@@ -87,8 +94,11 @@ void RecordSpool::keep(std::string_view chunk) {
   bytes_ += chunk.size();
   if (file_) return spill(chunk);
   if (room_.size() < chunk.size()) {
-    const size_t size = blocks_.size() < 4 ? chunk.size() : std::max(chunk.size(), huge_page_size);
-    room_ = {blocks_.emplace_back(allocate_block(size)).get(), size};
+    const bool takes_page = blocks_.size() >= 4 && chunk.size() <= huge_page_size;
+    const size_t size = takes_page ? huge_page_size : chunk.size();
+    room_ = {
+        (takes_page ? pages_.emplace_back(workspace_.take_page()) : blocks_.emplace_back(allocate_block(size))).get(),
+        size};
     memory_used_ += size;
     workspace_.memory_used += size;
   }
@@ -97,8 +107,7 @@ void RecordSpool::keep(std::string_view chunk) {
   if (memory_used_ <= workspace_.memory_limit / 2) return;
   file_ = workspace_.open_spill_file();
   for (const std::span<char> kept : std::exchange(chunks_, {})) spill({kept.data(), kept.size()});
-  blocks_.clear();
-  workspace_.memory_used -= std::exchange(memory_used_, 0);
+  free_memory();
 }
 
 void RecordSpool::spill(std::string_view chunk) {

@@ -57,6 +57,7 @@ class RecordSpool {
   void start_preparing();
   void finish_preparing();
   void flush();
+  void free_memory();
   void keep(std::string_view chunk);
   void spill(std::string_view chunk);
   void read_back(SpillFile& file, FunctionRef<void(Chunks)> visit) const;
@@ -65,7 +66,8 @@ class RecordSpool {
   const Fields& fields_;
   size_t size_ = 0;
   uint64_t bytes_ = 0;
-  std::vector<Block> blocks_;
+  std::vector<Block> blocks_;  // small ones come first, for a small batch
+  std::vector<Block> pages_;
   std::span<char> room_;  // in the last block
   std::vector<std::span<char>> chunks_;
   size_t memory_used_ = 0;
