@@ -40,6 +40,8 @@ Canonical::Canonical(const Column& column, Text text)
     form_ = Form::float8;
   } else if (type == INTERVALOID) {
     form_ = Form::interval;
+  } else if (call([&] { return type_is_enum(type); })) {
+    form_ = Form::printed;  // its numbers change in a dump, which hashes of it outlive
   } else if (column.by_value || type == UUIDOID || type == BYTEAOID) {
     form_ = Form::bytes;
   }

@@ -45,6 +45,26 @@ is_restored('DROP EXTENSION', sub {
     $copy->sql('CREATE EXTENSION er_extension');
 });
 
+# A restore gives an enum's values other numbers.
+$original->sql(<<'SQL');
+CREATE SCHEMA shop;
+CREATE TYPE shop.size AS ENUM ('s', 'l');
+ALTER TYPE shop.size ADD VALUE 'm' BEFORE 'l';
+CREATE TABLE shop.shirts AS SELECT * FROM unnest('{1, 2, 3, 4, 5}'::int[], '{s, m, l, l, l}'::shop.size[]) shirt (id, size);
+CALL er.create_entity('shirt', 'shop.shirts', exclude => 'id');
+CALL er.add_source('shirt', 'shop', 'shop.shirts', key => 'id');
+CALL er.add_match_rule('shirt', 'same_size', keys => 'size', max_shared => 2);
+CALL er.run('shirt');
+SQL
+system_or_bail(@dump, '-f', "$folder/enum.sql", '-n', 'shop|shirt');
+$copy->sql("\\i $folder/enum.sql");
+is($copy->sql(<<'SQL'), "{1}\n{2,6}\n{3}\n{4}\n{5}", 'keys of an enum type still match');
+SELECT * FROM er.verify('shirt');
+INSERT INTO shop.shirts VALUES (6, 'm');
+CALL er.run('shirt');
+SELECT array_agg(source_key ORDER BY source_key) FROM shirt.xref GROUP BY global_id ORDER BY 1;
+SQL
+
 # Every release must open the dumps that earlier ones kept. scripts/keep_dump.sh makes them.
 for my $kept (glob 'test/fixtures/kept/format_*.sql') {
     $copy->safe_psql('template1', 'DROP DATABASE postgres; CREATE DATABASE postgres');
