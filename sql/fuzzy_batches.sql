@@ -102,6 +102,16 @@ SELECT digest('fuzzy') = :'before_training' AS restored;
 CALL play(18, 19);
 SELECT changed FROM fuzzy.batches ORDER BY batch_id DESC LIMIT 4;
 
+-- A model that is lost and comes out the same again does no harm.
+BEGIN;
+CALL er.train('fuzzy');
+CALL er.run('fuzzy');
+DELETE FROM fuzzy.er_models;
+UPDATE people SET first_name = upper(first_name) WHERE id % 500 = 1;
+CALL er.run('fuzzy');
+SELECT * FROM er.verify('fuzzy');
+ROLLBACK;
+
 -- A ruleset with the same rule shares its model.
 SELECT digest('fuzzy') AS before_switch \gset
 CALL er.copy_ruleset('fuzzy', 'default', 'trial');

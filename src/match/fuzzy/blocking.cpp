@@ -60,7 +60,7 @@ void each_choice_of_words(const Value& value, Cut cut, Visit visit) {
     *end++ = {uint64_t{word.rarity} << 32 | term_hash(text), text.data(), text.size()};
   });
   std::ranges::sort(words.data(), end, std::greater(), &Ranked::rank);
-  end = std::ranges::unique(words.data(), end, {}, &Ranked::rank).begin();
+  end = std::unique(words.data(), end, [](const Ranked& a, const Ranked& b) { return a.rank == b.rank; });
   const size_t taken = std::min<size_t>(end - words.data(), most_taken);
   const auto hash = [&](size_t i) { return mix(static_cast<uint32_t>(words[i].rank)); };
   const auto text = [&](size_t i) { return std::string_view(words[i].start, words[i].size); };

@@ -1,7 +1,6 @@
 // Blocks: only records that share a key are compared.
 #pragma once
 
-#include <boost/container/small_vector.hpp>
 #include <span>
 #include <string>
 #include <vector>
@@ -52,7 +51,7 @@ class Keyer {
     BlockKey number;
     uint64_t salt;
     uint16_t first_part;  // the one that takes words, if any does
-    boost::container::small_vector<uint16_t, 2> other_parts;
+    std::vector<uint16_t> other_parts;
   };
 
   std::vector<Part> parts_;

@@ -49,8 +49,8 @@ class TermCounter {
     each_run(std::span<const Occurrence>(occurrences), &Occurrence::term, [&](auto run) { terms.push_back(run); });
     size_t least_listed = 3;
     if (terms.size() > most_terms) {
-      std::vector<size_t> counts;
-      for (const auto& term : terms) counts.push_back(term.size());
+      std::vector<size_t> counts(terms.size());
+      std::ranges::transform(terms, counts.begin(), [](const auto& term) { return term.size(); });
       std::ranges::nth_element(counts, counts.begin() + most_terms, std::greater());
       least_listed = std::max(least_listed, counts[most_terms] + 1);
     }

@@ -133,6 +133,13 @@ void FuzzyRule::note_growth(const store::Scope& scope) const {
 
 void FuzzyRule::fill_buckets(store::Scope& scope, BucketSink admit) {
   if (scope.is_everything() && model() != nullptr) stored_.show(*model_);
+  if (has_trained_ && !scope.is_everything()) {  // a lost model came out as it had been, so not all is matched again
+    spool_.reset();
+    has_trained_ = false;
+    scope.for_each_record([&](Node node, pg::RowView record) {
+      if (scope.is_active(node)) add_to_spool(record);
+    });
+  }
   if (!spool_) return;
   note_growth(scope);
   batch_.progress.begin(concat("score ", name()));

@@ -48,7 +48,7 @@ RatedPart rate(const Fields& fields, BlockPart part, std::span<const Record* con
 
 std::vector<RatedPart> rated_parts(const Fields& fields, std::span<const Record* const> sample) {
   std::vector<RatedPart> parts;
-  for (uint8_t f = 0; f < fields.size(); ++f) {
+  for (size_t f = 0; f < fields.size(); ++f) {
     if (!fields[f].compared) continue;
     std::vector<Cut> cuts{Cut::whole};
     if (fields[f].kind < Kind::number) cuts.insert(cuts.end(), {Cut::start, Cut::end});
@@ -60,7 +60,7 @@ std::vector<RatedPart> rated_parts(const Fields& fields, std::span<const Record*
     if (with_words(3)) cuts.push_back(Cut::words);
     for (const Cut cut : cuts) {
       check_interrupts();
-      parts.push_back(rate(fields, {f, cut}, sample));
+      parts.push_back(rate(fields, {static_cast<uint8_t>(f), cut}, sample));
     }
   }
   return parts;
@@ -112,7 +112,7 @@ std::vector<BlockRule> candidate_rules(const Fields& fields, std::vector<BlockRu
   const auto extend = [&](auto& self, const BlockRule& rule, size_t from, double size, double promise) -> void {
     for (size_t i = from; i < parts.size(); ++i) {
       const auto [part, chance, present] = parts[i];
-      const auto clashes = [&](BlockPart other) {
+      const auto clashes = [part = part](BlockPart other) {
         return other.field == part.field || (other.cut >= Cut::word && part.cut >= Cut::word);
       };
       const bool is_enough_alone = chance * static_cast<double>(records) < std::min(affordable, 3.0);

@@ -18,7 +18,7 @@ constexpr size_t most_random_pairs = 40'000;
 // Counts the records in the anchors' blocks, and keeps a few of each.
 class Census {
  public:
-  struct Block {
+  struct Block {  // NOLINT(bugprone-exception-escape): moving a small_vector of numbers allocates nothing
     uint32_t seen = 0;
     uint8_t thinning = 0;
     uint64_t last_place = UINT64_MAX;

@@ -40,8 +40,8 @@ uint64_t sample_limit(RecordSpool& records) {
   return std::min(limit(records.size(), most_records), limit(records.bytes(), most_bytes));
 }
 
-// An entity is named by its names, or else by its first text. But a list of names after a leading text, such as the
-// authors after a title, only describes it.
+// An entity is named by its first run of names, or else by its first text. But a list of names after a leading text,
+// such as the authors after a title, only describes it.
 void mark_naming_fields(Fields& fields, std::span<const Record* const> sample) {
   constexpr double words_in_a_list = 3.5;
   const auto is_list = [&](size_t f) {
@@ -51,8 +51,9 @@ void mark_naming_fields(Fields& fields, std::span<const Record* const> sample) {
     }
     return excess > 0;
   };
-  for (size_t f = 0; f < fields.size(); ++f) {
-    fields[f].names = fields[f].kind == Kind::name && !(fields[0].kind == Kind::text && is_list(f));
+  size_t f = std::ranges::find(fields, Kind::name, &Field::kind) - fields.begin();
+  for (; f < fields.size() && fields[f].kind == Kind::name; ++f) {
+    fields[f].names = !(fields[0].kind == Kind::text && is_list(f));
   }
   const auto first_text = std::ranges::find(fields, Kind::text, &Field::kind);
   if (std::ranges::none_of(fields, &Field::names) && first_text != fields.end()) first_text->names = true;
