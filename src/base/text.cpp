@@ -86,6 +86,17 @@ std::string_view trim(std::string_view text) {
   return text.substr(start, end - start);
 }
 
+std::string with_plain_spaces(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  std::string plain;
+  UChar32 c = 0;
+  for (int32_t start = 0, next = 0; start < std::ssize(text); start = next) {
+    U8_NEXT(bytes, next, std::ssize(text), c);
+    plain += c >= 0x80 && u_charType(c) == U_SPACE_SEPARATOR ? " " : text.substr(start, next - start);
+  }
+  return plain;
+}
+
 void append_composed(std::string& out, std::string_view text) {
   if (is_ascii(text)) {
     out += text;

@@ -12,6 +12,9 @@ bool is_ascii(std::string_view text);
 // Without outer white space, by Unicode's definition of it, and without zero-width spaces and byte order marks there.
 std::string_view trim(std::string_view text);
 
+// With a plain space for each no-break space and the like.
+std::string with_plain_spaces(std::string_view text);
+
 // Appends the text in Unicode's composed form, NFC.
 void append_composed(std::string& out, std::string_view text);
 

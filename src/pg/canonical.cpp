@@ -67,7 +67,9 @@ void Canonical::append_content(std::string& out, Datum value) const {
       break;
     case Form::text: {
       const std::string_view whole = to_utf8(print_(value));
-      const std::string_view text = trims_ ? trim(whole) : whole;
+      std::string_view text = trims_ ? trim(whole) : whole;
+      std::string plain;
+      if (trims_ && !is_ascii(text)) text = plain = with_plain_spaces(text);
       if (folds_) {
         append_folded(out, text);
       } else if (trims_) {

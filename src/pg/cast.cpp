@@ -47,6 +47,15 @@ bool spells_year(std::string_view text, int year) {
   return false;
 }
 
+bool has_other_zone(std::string_view text, Datum timestamp) {
+  if (text.find_first_not_of("0123456789:.", text.find(':')) == std::string_view::npos) return false;
+  const std::string terminated(text);
+  return call([&] {
+    return DirectFunctionCall3(timestamptz_in, CStringGetDatum(terminated.c_str()), InvalidOid, Int32GetDatum(-1)) !=
+           DirectFunctionCall1(timestamp_timestamptz, timestamp);
+  });
+}
+
 int decimals_of(int32 numeric_typmod) { return (((numeric_typmod - VARHDRSZ) & 0x7ff) ^ 0x400) - 0x400; }
 
 // As "1.000" does in much of Europe.
@@ -146,6 +155,10 @@ void Cast::check_spelling(std::string_view text, Datum parsed) const {
            "Export the column as text, with all of its digits.");
   }
   if (parsed_type_ != TIMESTAMPOID && parsed_type_ != TIMESTAMPTZOID) return;
+  if (base_type_ == TIMESTAMPOID && has_other_zone(text, parsed)) {
+    refuse(concat(quoted_name(text), " would lose its time zone as type timestamp"),
+           "Give the attribute the type timestamptz, or convert it in the mapping.");
+  }
   pg_tm parts{};
   fsec_t fraction = 0;
   const Timestamp time = DatumGetTimestamp(parsed);

@@ -120,6 +120,18 @@ std::string blank_test(const Inputs& inputs, size_t key) {
   return join(tests, " AND ");
 }
 
+// As "First Name" and first_name are.
+bool is_same_word(std::string_view a, std::string_view b) {
+  const auto take_letter = [](std::string_view& word) {
+    word.remove_prefix(std::min(word.find_first_not_of(" _"), word.size()));
+    return word.empty() ? 0 : pg_ascii_tolower(std::exchange(word, word.substr(1)).front());
+  };
+  for (a = trim(a); !a.empty() || !b.empty();) {
+    if (take_letter(a) != take_letter(b)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Feed::Feed(const store::Entity& entity, store::ConfigRow row)
@@ -213,6 +225,7 @@ FeedQuery::FeedQuery(const Feed& feed) {
   for (const auto& [input, places] : uses) {
     for (size_t* place : places) *place = list.size();
     list.push_back(inputs.reference(input));
+    if (input < inputs.own_count) ++own_count_;
   }
   const auto own = std::span(inputs.columns).first(inputs.own_count);
   is_file =
@@ -229,6 +242,15 @@ FeedQuery::FeedQuery(const Feed& feed) {
   sql = concat("SELECT ", join(list), " FROM ", inputs.from);
   pg::explained(concat("reading ", feed.description()), "Correct the source with er.add_source.",
                 [&] { columns = pg::describe(sql); });
+}
+
+bool FeedQuery::is_header(pg::RowView row) const {
+  constexpr size_t fewest_columns = 3;  // fewer might say their names by chance
+  if (!is_file || own_count_ < fewest_columns) return false;
+  for (size_t i = 0; i < own_count_; ++i) {
+    if (!row[i] || !is_same_word(row.text(i), columns[i].name)) return false;
+  }
+  return true;
 }
 
 bool FeedQuery::is_blank(pg::RowView row) const {

@@ -50,6 +50,8 @@ class FeedQuery {
   static Bindable bindable(const Feed& feed);
 
   bool is_blank(pg::RowView row) const;
+  // Whether it is a file's header line, loaded as if it were data.
+  bool is_header(pg::RowView row) const;
 
   std::string sql;
   pg::Columns columns;
@@ -63,6 +65,7 @@ class FeedQuery {
  private:
   std::optional<size_t> blank_flag_;
   std::optional<size_t> deleted_flag_;
+  size_t own_count_ = 0;  // the relation's own columns come first
 };
 
 }  // namespace er::stage

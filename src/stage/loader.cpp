@@ -63,7 +63,7 @@ void Loader::read_source() {
     }
     const pg::RowView row = pg::deform(slot);
     const std::string_view key = intake_.key_of(row);
-    if (key.empty() && query.is_blank(row)) return;
+    if (key.empty() ? query.is_blank(row) : query.is_header(row)) return;
     ++counts_.rows;
     if (!key.empty()) ++counts_.usable;
     intake_.add_source_row(key, row, fingerprint);
