@@ -49,7 +49,7 @@ CREATE VIEW shuffled AS SELECT * FROM big ORDER BY random();
 CREATE TABLE expected AS
 SELECT er.key(part, id) AS key, CASE WHEN o.a IS NULL THEN 'insert' WHEN n.a IS NULL THEN 'delete' ELSE 'update' END AS change,
        CASE WHEN num_nonnulls(o.a, n.a) = 2 THEN
-         array_remove(ARRAY[CASE WHEN o.a <> n.a THEN 'a' END, CASE WHEN o.b IS DISTINCT FROM n.b THEN 'b' END], NULL) END
+         array_remove(ARRAY[CASE WHEN o.a <> n.a THEN 'a' END, CASE WHEN o.b IS DISTINCT FROM n.b THEN 'b' END], NULL) END AS columns
 FROM big o FULL JOIN later n USING (part, id) WHERE (o.a, o.b) IS DISTINCT FROM (n.a, n.b);
 CREATE VIEW checks AS
 SELECT old, count(*) = (SELECT count(*) FROM expected) AND count(*) = count(e) FILTER (WHERE e::text = d::text) AS agrees
@@ -61,6 +61,8 @@ SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;
 SET min_parallel_table_scan_size = 0;
 TABLE checks;
+SELECT count(*) = (SELECT count(*) FROM expected WHERE columns IS DISTINCT FROM '{b}') AS agrees_without_b
+FROM er.diff('big', 'later', 'id', ignore => 'b');
 
 -- A repeated key is an error on either side, whether its rows are equal, changed or new.
 CREATE FUNCTION error_of(old text, new text) RETURNS text LANGUAGE plpgsql AS $$

@@ -65,6 +65,7 @@ ColumnPair::ColumnPair(const NamedRelation& first, size_t in_first, const NamedR
   for (const Oid collation : {b.collation, a.collation}) {
     if (OidIsValid(collation) && collation != DEFAULT_COLLATION_OID) common.collation = collation;
   }
+  needs_cast = pg::base_type(a.type) != pg::base_type(b.type);
   first_sql = read_as(a, common.type);
   second_sql = read_as(b, common.type);
 }

@@ -30,6 +30,7 @@ struct ColumnPair {
   pg::Column common;
   std::string first_sql;
   std::string second_sql;
+  bool needs_cast;
 };
 
 // The names in a `key` argument. Fails if there are none.

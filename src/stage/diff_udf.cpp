@@ -13,25 +13,64 @@
 namespace er::stage {
 namespace {
 
+// One of the two relations. Its visitors get the compared columns.
+class Side {
+ public:
+  Side(const DiffLayout::Reading& reading, const pg::Columns& compared, Workspace& workspace)
+      : fingerprints(reading.relation, workspace), reading_(reading), rows_(reading.columns, workspace) {
+    TupleDesc descriptor = pg::descriptor_of(compared);
+    picked_ = pg::call([&] { return MakeSingleTupleTableSlot(descriptor, &TTSOpsVirtual); });
+  }
+
+  const std::string& name() const { return reading_.relation; }
+
+  template <typename Visit>
+  void read(Visit visit) {
+    pg::read_slots(reading_.query, [&](TupleTableSlot* slot) { visit(pick(rows_.add(slot))); });
+  }
+
+  void revisit(FunctionRef<bool(uint32_t)> is_wanted, FunctionRef<void(TupleTableSlot*)> visit) {
+    rows_.revisit(is_wanted, [&](TupleTableSlot* slot) { visit(pick(slot)); });
+  }
+
+  FingerprintList fingerprints;
+  RowMarks matched;
+
+ private:
+  TupleTableSlot* pick(TupleTableSlot* slot) {
+    if (reading_.picks.empty()) return slot;
+    const pg::RowView row = pg::deform(slot);
+    ExecClearTuple(picked_);  // neither call can fail for a virtual slot
+    for (size_t i = 0; i < reading_.picks.size(); ++i) {
+      picked_->tts_values[i] = row.values[reading_.picks[i]];
+      picked_->tts_isnull[i] = row.nulls[reading_.picks[i]];
+    }
+    return ExecStoreVirtualTuple(picked_);
+  }
+
+  const DiffLayout::Reading& reading_;
+  KeptRows rows_;
+  TupleTableSlot* picked_;
+};
+
 class Diff {
  public:
-  Diff(const DiffLayout& layout, const std::string& old_name, const std::string& new_name)
+  explicit Diff(const DiffLayout& layout)
       : layout_(layout),
         read_key_(layout.columns, layout.key_parts),
         print_key_(layout.columns, layout.key_parts),
-        old_(old_name, layout.columns, workspace_),
-        new_(new_name, layout.columns, workspace_),
-        old_keys_(old_name, workspace_),
+        old_(layout.old_side, layout.columns, workspace_),
+        new_(layout.new_side, layout.columns, workspace_),
+        old_keys_(layout.old_side.relation, workspace_),
         unmatched_(workspace_) {}
 
   void read() {
     RowFingerprint fingerprint_of(layout_.columns);
-    pg::read_slots(layout_.old_query, [&](TupleTableSlot* slot) {
-      old_.fingerprints.add(fingerprint_of(old_.rows.add(slot)));
+    old_.read([&](TupleTableSlot* slot) {
+      old_.fingerprints.add(fingerprint_of(slot));
       old_keys_.add(hash128(key_of(slot, old_)));
     });
-    pg::read_slots(layout_.new_query,
-                   [&](TupleTableSlot* slot) { new_.fingerprints.add(fingerprint_of(new_.rows.add(slot))); });
+    new_.read([&](TupleTableSlot* slot) { new_.fingerprints.add(fingerprint_of(slot)); });
   }
 
   void match_identical_rows() {
@@ -46,18 +85,18 @@ class Diff {
   // Also finds the repeated keys that the sorted rows will not show: those of matched rows.
   void sort_other_rows() {
     const FingerprintSet old_keys = old_keys_.to_set([&](uint32_t repeated) {
-      old_.rows.revisit([&](uint32_t row) { return row == repeated; },
-                        [&](TupleTableSlot* slot) { refuse_repeat(slot, old_); });
+      old_.revisit([&](uint32_t row) { return row == repeated; },
+                   [&](TupleTableSlot* slot) { refuse_repeat(slot, old_); });
     });
     for (Side* side : {&old_, &new_}) {
-      side->rows.revisit([&](uint32_t row) { return !side->matched.has(row); },
-                         [&](TupleTableSlot* slot) {
-                           const std::string_view key = key_of(slot, *side);
-                           const Fingerprinted* old_row = side == &new_ ? old_keys.find(hash128(key)) : nullptr;
-                           if (old_row != nullptr && old_.matched.has(old_row->row)) refuse_repeat(slot, new_);
-                           sort_key_.assign(key) += side == &old_ ? old_mark : new_mark;
-                           unmatched_.add(sort_key_, KeptRows::tuple_in(slot));
-                         });
+      side->revisit([&](uint32_t row) { return !side->matched.has(row); },
+                    [&](TupleTableSlot* slot) {
+                      const std::string_view key = key_of(slot, *side);
+                      const Fingerprinted* old_row = side == &new_ ? old_keys.find(hash128(key)) : nullptr;
+                      if (old_row != nullptr && old_.matched.has(old_row->row)) refuse_repeat(slot, new_);
+                      sort_key_.assign(key) += side == &old_ ? old_mark : new_mark;
+                      unmatched_.add(sort_key_, heap_tuple_of(slot));
+                    });
     }
   }
 
@@ -99,26 +138,16 @@ class Diff {
   static constexpr char old_mark = 0;
   static constexpr char new_mark = 1;
 
-  struct Side {
-    Side(const std::string& name, const pg::Columns& columns, Workspace& workspace)
-        : name(name), rows(columns, workspace), fingerprints(name, workspace) {}
-
-    std::string name;
-    KeptRows rows;
-    FingerprintList fingerprints;
-    RowMarks matched;
-  };
-
   std::string_view key_of(TupleTableSlot* slot, const Side& side) {
     if (const auto key = read_key_(slot)) return *key;
-    throw Error(sqlstate::null_value_not_allowed, concat("a row of ", side.name, " has no key"),
+    throw Error(sqlstate::null_value_not_allowed, concat("a row of ", side.name(), " has no key"),
                 "Give each row a key, or leave out those whose key is NULL through a view.");
   }
 
   [[noreturn]] void refuse_repeat(TupleTableSlot* slot, const Side& side) {
     const pg::Value key = print_key_(pg::deform(slot));
     throw Error(sqlstate::unique_violation,
-                concat("key ", quoted_name(key ? pg::view_of(*key) : ""), " is repeated in ", side.name),
+                concat("key ", quoted_name(key ? pg::view_of(*key) : ""), " is repeated in ", side.name()),
                 "Remove the repeated rows, or add to key the columns that tell them apart.");
   }
 
@@ -152,7 +181,7 @@ ER_FUNCTION(er_diff) {
   const NamedRelation before(arguments.text(0));
   const NamedRelation after(arguments.text(1));
   const DiffLayout layout(before, after, arguments.text(2), arguments.optional_text(3).value_or(""));
-  Diff diff(layout, before.name, after.name);
+  Diff diff(layout);
   diff.read();
   diff.match_identical_rows();
   diff.sort_other_rows();

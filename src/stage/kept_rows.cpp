@@ -59,11 +59,16 @@ bool lies_whole_in_table(TupleTableSlot* slot) {
          HeapTupleHeaderGetNatts(stored->base.tuple->t_data) == slot->tts_tupleDescriptor->natts;
 }
 
-std::string_view bytes_of_tuple(const HeapTupleData* tuple) {
+}  // namespace
+
+std::string_view heap_tuple_of(TupleTableSlot* slot) {
+  const HeapTupleData* tuple = TTS_IS_HEAPTUPLE(slot) ? reinterpret_cast<HeapTupleTableSlot*>(slot)->tuple : nullptr;
+  if (tuple == nullptr || HeapTupleHeaderGetNatts(tuple->t_data) != slot->tts_tupleDescriptor->natts) {
+    pg::deform(slot);
+    tuple = pg::call([&] { return heap_form_tuple(slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull); });
+  }
   return {reinterpret_cast<const char*>(tuple->t_data), tuple->t_len};
 }
-
-}  // namespace
 
 TupleSlot::TupleSlot(const pg::Columns& columns) {
   TupleDesc descriptor = pg::descriptor_of(columns);
@@ -81,9 +86,7 @@ TupleTableSlot* KeptRows::add(TupleTableSlot* slot) {
     places_.add({slot->tts_tableOid, slot->tts_tid});
     return slot;
   }
-  pg::deform(slot);
-  const std::string_view tuple = bytes_of_tuple(
-      pg::call([&] { return heap_form_tuple(slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull); }));
+  const std::string_view tuple = heap_tuple_of(slot);
   places_.add({InvalidOid, {}});
   copies_.add({}, tuple);
   return slot_.hold(tuple);
@@ -101,10 +104,6 @@ void KeptRows::revisit(FunctionRef<bool(uint32_t)> is_wanted, FunctionRef<void(T
     visit(slot_.hold(place.table == InvalidOid ? copies.payload() : fetcher.fetch(place.table, place.tid)));
     memory.reset();
   });
-}
-
-std::string_view KeptRows::tuple_in(TupleTableSlot* slot) {
-  return bytes_of_tuple(reinterpret_cast<HeapTupleTableSlot*>(slot)->tuple);
 }
 
 }  // namespace er::stage

@@ -8,6 +8,9 @@
 
 namespace er::stage {
 
+// The row as the bytes of a heap tuple: the slot's own, or one in the current memory.
+std::string_view heap_tuple_of(TupleTableSlot* slot);
+
 // A slot for rows that are given as the bytes of a heap tuple.
 class TupleSlot {
  public:
@@ -33,9 +36,6 @@ class KeptRows {
 
   // Rows are numbered from 1. What a visit allocates in the server is freed after it.
   void revisit(FunctionRef<bool(uint32_t row)> is_wanted, FunctionRef<void(TupleTableSlot*)> visit);
-
-  // The bytes of the heap tuple in a slot that this class gave.
-  static std::string_view tuple_in(TupleTableSlot* slot);
 
  private:
   struct Place {
