@@ -33,6 +33,7 @@ const std::vector<Job> all_jobs = {
     {"fuzzy", fuzzy_job},
     {"calls", calls_job},
     {"shapes", shapes_job},
+    {"scale", scale_job},
 };
 
 std::vector<Job> chosen_jobs() {
