@@ -30,6 +30,7 @@ struct ServerAllocator {
   template <typename Other>
   ServerAllocator(const ServerAllocator<Other>& other) : memory(other.memory) {}
 
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may well be a pointer
   T* allocate(size_t count) { return static_cast<T*>(survive::allocate(memory, count * sizeof(T))); }
   void deallocate(T* block, size_t /*count*/) { pfree(block); }
   bool operator==(const ServerAllocator&) const = default;
