@@ -37,8 +37,7 @@ BEGIN
     published AS MATERIALIZED (
       SELECT facts.*, node, colour FROM facts LEFT JOIN members USING (source_name, source_key) WHERE kind = 'value')
     SELECT concat(
-      E'graph entity {\n  graph [bgcolor=transparent, compound=true, nodesep=0.4, ranksep=0.35, pad=0.2',
-      (SELECT CASE WHEN count(*) > 4 THEN ', rankdir=LR' END FROM members), E'];\n',
+      E'graph entity {\n  graph [bgcolor=transparent, compound=true, nodesep=0.4, ranksep=0.35, pad=0.2, rankdir=LR];\n',
       E'  node [shape=plain, fontname=Helvetica, fontsize=11, fontcolor="#1b2330"];\n',
       E'  edge [color="#8b95a3", penwidth=1.5, fontname=Helvetica, fontsize=10, fontcolor="#1b2330"];\n',
       er_internal.dot_box('golden', format('%s %s', entity, id), '#9a7411',
