@@ -79,6 +79,18 @@ CALL er.add_source('party', 'b', 'b', 'id', load => 'delta', date_order => 'dmy'
 CALL er.run('party');
 SELECT *, ids() FROM outcome WHERE source_key = '5';
 
+-- A record that new rules let back in brings its child rows, though their source is not read.
+CREATE TABLE notes AS SELECT 1 AS id, '5' AS owner, 'a note' AS note;
+CALL er.add_dataset('party', 'note', 'notes', exclude => 'id, owner');
+CALL er.add_source('party', 'b', 'notes', 'id', dataset => 'note', parent_key => 'owner');
+CALL er.add_check('party', 'no e', $$code <> 'e'$$);
+CALL er.run('party');
+CALL er.drop_rule('party', 'no e');
+CALL er.enable_source('party', 'b', false);
+CALL er.run('party');
+SELECT global_id, note FROM party.golden_note;
+CALL er.enable_source('party', 'b', true);
+
 -- The longest key
 INSERT INTO b VALUES (repeat('k', 1000)), (repeat('k', 1001));
 CALL er.run('party');

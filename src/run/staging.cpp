@@ -70,6 +70,11 @@ stage::Loader& Staging::loader_of(Part& part) {
   }
   part.validation.rules = quality::CompiledRules::of(options_.validates ? rules_ : rules_.cleansers(),
                                                      quality::Phase::source, *feed.dataset);
+  // New rules may let records back in though their source is not read, and their child rows must follow.
+  const bool parents_may_return = feed.dataset->is_child() && std::ranges::any_of(parts_, [&](const Part& other) {
+                                    return other.feed.source == feed.source && !other.feed.dataset->is_child() &&
+                                           other.stamp.outdates(applied_, options_.validates);
+                                  });
   part.loader.emplace(batch_, records_of(*feed.dataset), feed,
                       stage::LoadOptions{.query = part.query ? &*part.query : nullptr,
                                          .rules = part.validation.rules ? &part.validation : nullptr,
@@ -77,7 +82,7 @@ stage::Loader& Staging::loader_of(Part& part) {
                                          .rules_changed = purpose_ != Purpose::reapply &&
                                                           part.stamp.outdates(applied_, options_.validates),
                                          .rebuild = options_.rebuild,
-                                         .retries = purpose_ == Purpose::reapply,
+                                         .retries = purpose_ == Purpose::reapply || parents_may_return,
                                          .validates = options_.validates,
                                          .skips_guard = std::ranges::count(options_.skip_guard, feed.source) > 0,
                                          .only_shows = purpose_ == Purpose::prepare},
