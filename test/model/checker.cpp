@@ -1,6 +1,7 @@
 #include "model/checker.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace er::test {
 namespace {
@@ -153,11 +154,12 @@ void Checker::only_differences_were_written(Id batch, const Table& old_golden) {
       const std::string line = concat(name, " ", line_of({row.begin() + 2, row.end()}));
       versions[line] = line_of({row[0], row[1]});
       const bool is_old = row_versions_.contains(line);
-      require(is_old ? versions[line] == row_versions_[line] : row[0] == text_of(batch),
+      require(is_old ? allows_rewrites_ || versions[line] == row_versions_[line] : row[0] == text_of(batch),
               concat(line, is_old ? " is left alone" : " names its batch"));
     }
   }
   row_versions_ = versions;
+  if (std::exchange(allows_rewrites_, false)) return;
 
   std::map<std::string, std::string> changes;
   for (const std::string& line : old_golden) {

@@ -29,6 +29,9 @@ class Checker {
   // For where the manual leaves them open, as between two steps.
   void read_published(Tables& tables);
 
+  // The next batch may write golden rows that end up as they were.
+  void allow_rewrites() { allows_rewrites_ = true; }
+
   void nothing_changed();
   void run_again_writes_nothing(const std::string& arguments);
   void actions_are_logged(Id batch, const std::map<Id, std::string>& actions);
@@ -49,6 +52,7 @@ class Checker {
   std::set<Id> issued_;
   std::map<Id, Group> last_members_;
   std::map<std::string, std::string> row_versions_;
+  bool allows_rewrites_ = false;
   Id latest_batch_ = 0;
   Id consumed_batch_ = 0;
 };

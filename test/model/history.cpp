@@ -26,7 +26,7 @@ void Series::roll_back_latest_run() {
     require(hub_.refusal("rollback").has_value(), "undoing a steward's work takes force");
     checker_.nothing_changed();
   }
-  restore(undoes_stewards_work ? "force => true" : "", in_effect[in_effect.size() - 2]);
+  restore(undoes_stewards_work ? "force => true" : "", in_effect.back() - 1);
 }
 
 void Series::restore(const std::string& arguments, size_t position) {
@@ -37,7 +37,10 @@ void Series::restore(const std::string& arguments, size_t position) {
   Batch target = history_[position];
   state_ = target.state;
   progress_ = target.progress;
-  if (target.precedes_erasure) checker_.read_published(target.tables);
+  if (target.precedes_erasure) {
+    checker_.read_published(target.tables);
+    checker_.allow_rewrites();  // rows that history lacks are made again
+  }
   finish(batch, Batch::other, target.tables);
   history_.back().in_effect = target.in_effect;
 }

@@ -36,7 +36,7 @@ void load(State& state, const World& world, const Key& key, const std::vector<In
   const Source& source = world.sources.at(key.source);
   Record* stored = state.records.contains(key) ? &state.records.at(key) : nullptr;
   const std::vector<Incoming> rows = candidates(incoming, state.rejects[key], source, stored);
-  state.rejects.erase(key);
+  if (!rows.empty() || !incoming.empty()) state.rejects.erase(key);
   if (rows.empty()) return;
 
   const Incoming row = std::ranges::max(rows, {}, &Incoming::version);
