@@ -40,6 +40,10 @@ END $$;
 CREATE PROCEDURE er_internal.add_attribute(entity text, dataset text, name text, definition text) LANGUAGE plpgsql AS $$
 BEGIN
   CALL er_internal.check_attribute_count(cardinality(er_internal.attributes_of(dataset)) + 1);
+  IF EXISTS (SELECT FROM er_references r WHERE r.dataset = add_attribute.dataset AND r.rule || '_global_id' = name) THEN
+    RAISE duplicate_column USING MESSAGE = format('an attribute cannot be named "%s"', name),
+      HINT = 'A reference publishes a column of that name. Choose another.';
+  END IF;
   CALL er_internal.alter_attributes(dataset, 'ADD COLUMN ' || definition);
   CALL er_internal.follow_columns(dataset);
   UPDATE er_feeds feed SET bound = bound || name
@@ -72,17 +76,22 @@ CREATE PROCEDURE er_internal.change_type(dataset text, name text, type text) LAN
 DECLARE
   old_type text := (SELECT format_type(atttypid, atttypmod) FROM pg_attribute
                     WHERE attrelid = er_internal.relation_of(er_internal.table_of('er_records', dataset)) AND attname = name);
-  stored text;
+  query text;
   lost text;
   cure text := 'Give a type that holds every stored value, or drop the column and add it again.';
 BEGIN
   IF old_type = type THEN
     RETURN;
   END IF;
-  FOR stored IN SELECT unnest(ARRAY[t.name, t.history]) FROM er_tables t
-                WHERE t.name IN (er_internal.table_of('er_records', dataset), er_internal.table_of('golden', dataset)) LOOP
+  FOR query IN
+    SELECT CASE WHEN t.name <> 'er_overrides' THEN format('SELECT %I FROM %I', change_type.name, stored)
+                ELSE format('SELECT value::%s FROM %I WHERE attribute = %L OFFSET 0', old_type, stored, change_type.name) END
+    FROM er_tables t, unnest(ARRAY[t.name, t.history]) stored
+    WHERE t.name IN (er_internal.table_of('er_records', dataset), er_internal.table_of('golden', dataset))
+       OR t.name = 'er_overrides' AND dataset = ''
+  LOOP
     BEGIN
-      EXECUTE format('SELECT %1$I::text FROM %2$I WHERE %1$I::%3$s::%4$s::text <> %1$I::text LIMIT 1', name, stored, type, old_type)
+      EXECUTE format('SELECT value::text FROM (%s) stored (value) WHERE value::%s::%s::text <> value::text LIMIT 1', query, type, old_type)
       INTO lost;
     EXCEPTION WHEN data_exception OR cannot_coerce THEN
       RAISE USING ERRCODE = SQLSTATE, MESSAGE = format('attribute "%s" cannot become type %s: %s', name, type, SQLERRM), HINT = cure;
@@ -111,6 +120,25 @@ BEGIN
   END IF;
 END $$;
 
+-- A row as it came is a list of names and texts.
+CREATE FUNCTION er_internal.without_field(fields text[], name text) RETURNS text[] IMMUTABLE LANGUAGE sql AS $$
+  SELECT array_agg(fields[place] ORDER BY place) FROM generate_subscripts(fields, 1) place WHERE fields[(place - 1) | 1] <> name
+$$;
+
+-- Else an attribute that takes the name later would be filled with these values.
+CREATE PROCEDURE er_internal.forget_given_values(dataset text, name text) LANGUAGE plpgsql AS $$
+DECLARE
+  problems text;
+BEGIN
+  CALL er_internal.on_all_versions(er_internal.table_of('er_records', dataset),
+    'UPDATE %I SET er_raw = er_internal.without_field(er_raw, $1) WHERE $1 = ANY (er_raw)', name);
+  FOREACH problems IN ARRAY ARRAY['er_rejects', 'er_violations'] LOOP
+    CALL er_internal.on_all_versions(problems,
+      'UPDATE %I SET given = coalesce(er_internal.without_field(given, $1[2]), ''{}'') WHERE dataset = $1[1] AND $1[2] = ANY (given)',
+      ARRAY[dataset, name]);
+  END LOOP;
+END $$;
+
 CREATE PROCEDURE er.drop_column(entity text, name text, dataset text DEFAULT NULL)
 LANGUAGE c AS 'MODULE_PATHNAME', 'er_configure';
 COMMENT ON PROCEDURE er.drop_column IS 'drops an attribute, with its history';
@@ -126,6 +154,7 @@ BEGIN
   CALL er_internal.require(cardinality(er_internal.attributes_of(dataset)) > 1, format('"%s" is the only attribute', name),
                            'Add another first.');
   CALL er_internal.alter_under_view(dataset, format('DROP COLUMN %I', name));
+  CALL er_internal.forget_given_values(dataset, name);
 
   UPDATE er_feeds feed SET bound = array_remove(feed.bound, name) WHERE feed.dataset = dataset;
   FOR source IN SELECT feed.source_name FROM er_feeds feed WHERE feed.dataset = dataset AND feed.mapping IS NOT NULL LOOP
