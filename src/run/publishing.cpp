@@ -1,5 +1,8 @@
 #include "run/publishing.h"
 
+#include <set>
+
+#include "pg/names.h"
 #include "quality/compiled_rules.h"
 #include "survive/publish/publisher.h"
 
@@ -12,9 +15,26 @@ std::string Publishing::stamp(const store::Entity& entity, const quality::Rules&
       .text();
 }
 
+// A key that a steward or a golden cleanser has put in is in no record, where the scan of references would find it.
+void Publishing::follow_replaced_keys() {
+  std::set<std::pair<std::string, std::string>> referring;
+  for (const store::ConfigRow& reference : batch_.entity.config("er_references")) {
+    for (const std::string& column : pg::parse_names(reference.text("columns"), "columns"))
+      referring.emplace(reference.text("dataset"), column);
+  }
+  cleanses_keys_ = std::ranges::any_of(rules_.all(), [&](const quality::Rule& rule) {
+    return rule.phase == quality::Phase::golden && referring.contains({rule.dataset, rule.attribute});
+  });
+  survive::Overrides(batch_).scan([&](const pg::StoredRow& pin) {
+    if (referring.contains({"", std::string(pin.text(survive::Overrides::attribute))}))
+      batch_.work.to_publish.push_back(static_cast<store::RecordNo>(pin.integer(survive::Overrides::record)));
+  });
+}
+
 void Publishing::follow_references(store::Applied& applied, bool publishes_everything) {
   const auto changes = references_.take_changes(applied, quality::Target::Change::any);
   if (changes.empty() || publishes_everything) return;
+  follow_replaced_keys();
   store::Records parents(batch_, batch_.entity.main_dataset());
   references_.scan(
       [&](const quality::Reference& reference, quality::SourceKey key) {
@@ -33,6 +53,7 @@ void Publishing::follow_references(store::Applied& applied, bool publishes_every
 void Publishing::publish(std::unique_ptr<store::Scope> scope, bool everything) {
   store::Step& step = batch_.add_step("survive");
   const store::StepTimer timer(step);
+  everything = everything || cleanses_keys_;
   std::vector<GlobalId> ids = std::exchange(batch_.work.ids_to_publish, {});
   std::vector<store::RecordNo> records = std::exchange(batch_.work.to_publish, {});
   if (!everything && ids.empty() && records.empty()) {

@@ -25,9 +25,12 @@ class Publishing {
   void publish(std::unique_ptr<store::Scope> scope, bool everything);
 
  private:
+  void follow_replaced_keys();
+
   store::Batch& batch_;
   quality::Rules rules_;
   quality::References references_;
+  bool cleanses_keys_ = false;  // of a target that has changed
 };
 
 }  // namespace er::run

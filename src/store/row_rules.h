@@ -51,7 +51,7 @@ class RowRules {
   virtual void apply(std::span<CheckedRow* const> rows) = 0;
 };
 
-// A published column that is no attribute. It is computed from the record that supplied `attribute`.
+// A published column that is no attribute. It is computed from the record behind `attribute`'s value.
 struct DerivedColumn {
   std::string name;  // its type is bigint
   size_t attribute;

@@ -92,6 +92,7 @@ std::optional<int64_t> Composer::compose(std::span<const pg::RowView> records, G
 
 void Composer::publish_group(std::span<const pg::RowView> group, GoldenTable& table) {
   last_row_ = &table.add_row();
+  last_row_->preferred = group.back();
   std::span<const Choice> choices;
   if (keep_ == Keep::best) {
     choices = survivor_.choose(

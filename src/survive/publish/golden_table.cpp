@@ -46,8 +46,12 @@ void GoldenTable::apply_rules() {
   for (GoldenRow* row : rows_) {
     for (size_t i = 0; i < layout_.attribute_count; ++i, ++chosen) {
       const pg::Column& attribute = dataset_.attributes[i];
-      if (!pg::identical(attribute, *chosen, row->values[i]))
-        row->origins[i].number = origins_.number_of(attribute.name, "golden cleanser");
+      GoldenRow::Origin& origin = row->origins[i];
+      if (origin.state == GoldenRow::State::pinned) {
+        row->values.set(i, *chosen);
+      } else if (!pg::identical(attribute, *chosen, row->values[i])) {
+        origin = {origin.record, origins_.number_of(attribute.name, "golden cleanser"), GoldenRow::State::cleansed};
+      }
     }
   }
 }
@@ -63,11 +67,23 @@ void GoldenTable::flush() {
   rows_.clear();
 }
 
-void GoldenTable::fill_golden(const GoldenRow& row, pg::Row& golden) const {
+// The record that the attribute's value came from, with what stewards and cleansers have put in place of its values.
+pg::RowView GoldenTable::record_behind(const GoldenRow& row, size_t attribute) {
+  const GoldenRow::Origin& origin = row.origins[attribute];
+  if (origin.record.values == nullptr && origin.state == GoldenRow::State::chosen) return {};
+  amended_.assign(origin.record.values == nullptr ? row.preferred : origin.record);
+  for (size_t i = 0; i < layout_.attribute_count; ++i) {
+    if (origin.state == GoldenRow::State::pinned || row.origins[i].state != GoldenRow::State::chosen)
+      amended_.set(i, row.values[i]);
+  }
+  return amended_;
+}
+
+void GoldenTable::fill_golden(const GoldenRow& row, pg::Row& golden) {
   size_t column = 0;
   for (; column < layout_.attribute_count; ++column) golden.set(column, row.values[column]);
   for (const store::DerivedColumn& derived : finishing_.derived) {
-    const pg::RowView record = row.origins[derived.attribute].record;
+    const pg::RowView record = record_behind(row, derived.attribute);
     golden.set(column++, record.values == nullptr ? pg::Value() : derived.value(record));
   }
 }
@@ -78,7 +94,8 @@ void GoldenTable::fill_lineage(const GoldenRow& row, pg::Row& lineage) {
   for (size_t i = 0; i < layout_.attribute_count; ++i) {
     if (!row.values[i]) continue;
     const GoldenRow::Origin& origin = row.origins[i];
-    record_numbers_.push_back(origin.record.values == nullptr ? 0 : layout_.number_of(origin.record));
+    const bool is_supplied = origin.record.values != nullptr && origin.state != GoldenRow::State::pinned;
+    record_numbers_.push_back(is_supplied ? layout_.number_of(origin.record) : 0);
     origin_numbers_.push_back(origin.number);
   }
   lineage.set(records, pg::make_array(record_numbers_));

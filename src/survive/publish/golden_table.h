@@ -18,12 +18,15 @@ struct Finishing {
 
 // A row about to be published, with the origin of each value.
 struct GoldenRow : store::CheckedRow {
+  enum class State : uint8_t { chosen, cleansed, pinned };
   struct Origin {
-    pg::RowView record;  // none for a value that no record supplied
+    pg::RowView record;  // that supplied the value, or that its override goes with; none if no rule fired
     int16_t number = 0;  // from Origins
+    State state = State::chosen;
   };
 
   std::vector<Origin> origins;
+  pg::RowView preferred;  // of the records behind the row
 };
 
 // A dataset's published table and its lineage. Rows gather until `flush`, so that rules can take them in blocks.
@@ -46,7 +49,8 @@ class GoldenTable {
  private:
   void apply_rules();
   void write_entity(GlobalId id, std::span<GoldenRow* const> rows);
-  void fill_golden(const GoldenRow& row, pg::Row& golden) const;
+  void fill_golden(const GoldenRow& row, pg::Row& golden);
+  pg::RowView record_behind(const GoldenRow& row, size_t attribute);
   void fill_lineage(const GoldenRow& row, pg::Row& lineage);
   void write_violations(Datum id, std::span<GoldenRow* const> rows);
 
@@ -62,6 +66,7 @@ class GoldenTable {
   std::vector<GoldenRow*> rows_;
   std::vector<std::pair<pg::Row, pg::Row>> written_;  // golden and lineage
   std::vector<pg::RowView> views_;
+  pg::Row amended_{layout_.number};
   std::vector<int32_t> record_numbers_;
   std::vector<int16_t> origin_numbers_;
 };

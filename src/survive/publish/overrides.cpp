@@ -19,24 +19,34 @@ void Overrides::read_all() {
   scan([&](const pg::StoredRow& row) { note(row, (*all_)[static_cast<store::RecordNo>(row.integer(record))]); });
 }
 
-void Overrides::for_each_of(std::span<const pg::RowView> records, FunctionRef<void(size_t, pg::Value)> visit) {
+void Overrides::for_each_of(std::span<const pg::RowView> records,
+                            FunctionRef<void(pg::RowView, size_t, pg::Value)> visit) {
   if (is_unfilled()) return;
   const store::RecordLayout layout(dataset_);
   std::vector<Pin> pins;
   for (const pg::RowView member : records) {
+    const size_t earlier = pins.size();
     if (!all_) {
       find(by_record, {member[layout.number]}, [&](const pg::StoredRow& row) { note(row, pins); });
     } else if (const auto found = all_->find(layout.number_of(member)); found != all_->end()) {
       pins.insert(pins.end(), found->second.begin(), found->second.end());
     }
+    for (Pin& pin : std::span(pins).subspan(earlier)) pin.holder = member;
   }
-  std::ranges::sort(pins, {}, &Pin::decision);
-  for (const Pin& pin : pins) {
-    pg::Value pinned;
-    if (pin.text)
-      pinned = pg::Cast(pg::Column::of({}, TEXTOID), dataset_.attributes[pin.attribute])(pg::make_text(*pin.text));
-    visit(pin.attribute, pinned);
-  }
+  std::ranges::sort(pins, {}, [](const Pin& pin) { return std::pair(pin.attribute, -pin.decision); });
+  pins.erase(std::ranges::unique(pins, {}, &Pin::attribute).begin(), pins.end());
+  for (const Pin& pin : pins) visit(pin.holder, pin.attribute, value_of(pin));
+}
+
+// The type may have changed under it, as when an enum's label is renamed.
+pg::Value Overrides::value_of(const Pin& pin) const {
+  if (!pin.text) return {};
+  const pg::Column& column = dataset_.attributes[pin.attribute];
+  pg::Value pinned;
+  pg::explained(concat("in the override of ", quoted_name(column.name)),
+                concat("End decision ", pin.decision, " with er.release, or override the value again."),
+                [&] { pinned = pg::Cast(pg::Column::of({}, TEXTOID), column)(pg::make_text(*pin.text)); });
+  return pinned;
 }
 
 }  // namespace er::survive

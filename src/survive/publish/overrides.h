@@ -20,17 +20,20 @@ class Overrides : public store::VersionedTable {
   // For a batch that will ask about most records.
   void read_all();
 
-  // Visits, oldest first, the values that go with these records. They are in the current memory.
-  void for_each_of(std::span<const pg::RowView> records, FunctionRef<void(size_t attribute, pg::Value)> visit);
+  // Visits the newest value of each attribute that goes with one of these records. It is in the current memory.
+  void for_each_of(std::span<const pg::RowView> records,
+                   FunctionRef<void(pg::RowView holder, size_t attribute, pg::Value)> visit);
 
  private:
   struct Pin {
     int64_t decision;
     size_t attribute;
     std::optional<std::string> text;
+    pg::RowView holder = {};
   };
 
   void note(const pg::StoredRow& row, std::vector<Pin>& pins) const;
+  pg::Value value_of(const Pin& pin) const;
 
   const store::Dataset& dataset_;
   std::optional<std::map<store::RecordNo, std::vector<Pin>>> all_;

@@ -107,11 +107,12 @@ void Publisher::publish_entity(GlobalId id, std::span<const pg::RowView> members
       continue;
     }
     due = part.composer.compose(members, part.table);
-    overrides_.for_each_of(members, [&](size_t attribute, pg::Value value) {
+    overrides_.for_each_of(members, [&](pg::RowView holder, size_t attribute, pg::Value value) {
       GoldenRow& row = part.composer.last_row();
       row.values.set(attribute, value);
-      row.origins[attribute] = {{},
-                                part.table.origins().number_of(part.dataset.attributes[attribute].name, "override")};
+      row.origins[attribute] = {holder,
+                                part.table.origins().number_of(part.dataset.attributes[attribute].name, "override"),
+                                GoldenRow::State::pinned};
     });
   }
   if (due) {
