@@ -51,6 +51,24 @@ std::vector<std::string> parse_names(std::string_view list, std::string_view arg
   return names;
 }
 
+std::vector<std::string> resolve_names(const std::string& list, std::string_view argument,
+                                       const std::vector<std::string>& known, std::string_view kind) {
+  if (std::ranges::count(known, list) > 0) return {list};
+  Columns candidates;
+  for (const std::string& name : known) candidates.push_back({.name = name});
+  std::vector<std::string> names = parse_names(list, argument);
+  for (std::string& name : names) {
+    const std::optional<size_t> found = find_column_loosely(candidates, name);
+    if (!found) {
+      throw Error(sqlstate::undefined_object,
+                  concat(argument, " names ", quoted_name(name), ", which is no ", kind, " of the entity"),
+                  suggest(name, known, concat(kind, "s")));
+    }
+    name = known[*found];
+  }
+  return names;
+}
+
 Oid find_relation(std::string_view name, const std::string& hint) {
   const Datum given = make_text(name);
   Oid relation = InvalidOid;

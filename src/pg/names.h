@@ -18,6 +18,10 @@ std::string literal(std::string_view text);
 // A comma-separated list with SQL's quoting. `argument` names it in an error.
 std::vector<std::string> parse_names(std::string_view list, std::string_view argument);
 
+// The same, of things that are named by a text: an unquoted name finds one with capitals too, if that leaves no doubt.
+std::vector<std::string> resolve_names(const std::string& list, std::string_view argument,
+                                       const std::vector<std::string>& known, std::string_view kind);
+
 // The relation that a name means under the current search path, locked as for reading.
 Oid find_relation(std::string_view name,
                   const std::string& hint =

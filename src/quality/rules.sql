@@ -9,10 +9,6 @@ BEGIN
   CALL er_internal.create_versioned_table('er_rules_in_effect', rule_columns, '{phase}', unique_key => false, bookkeeping => true);
   CREATE TABLE er_references (rule text PRIMARY KEY, dataset text, columns text, target_entity text, target_source text,
                               on_error text);
-  -- What an unfinished er.reapply has done: a row for each commit, and one without a step that describes the whole.
-  CREATE TABLE er_reapplied (step text, dataset text, first_item bigint, last_item bigint, elapsed bigint, counts bigint[],
-                             to_match bigint[], to_publish bigint[], plan text, publishes_all boolean);
-  ALTER TABLE er_reapplied REPLICA IDENTITY FULL;
 END $$;
 
 CREATE FUNCTION er_internal.quality_rule_names() RETURNS text[] STABLE LANGUAGE sql AS $$

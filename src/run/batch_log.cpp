@@ -56,6 +56,7 @@ LoggedBatch logged(pg::RowView row) {
   return {.id = row.integer(batch_id),
           .kind = std::string(row.text(kind)),
           .failed = row.text(status) == "failed",
+          .is_partial = row.text(status) == "running" || row.text(status) == "abandoned",
           .changed = row.flag(changed),
           .parent = row.integer(parent_batch),
           .as_of = row[as_of] ? std::optional(row.integer(as_of)) : std::nullopt};
@@ -143,6 +144,13 @@ void BatchLog::refuse_stale_snapshot() const {
       "Start the transaction again.");
 }
 
+void BatchLog::refuse_unfinished() const {
+  if (!head_.is_partial) return;
+  throw Error(sqlstate::object_not_in_prerequisite_state,
+              concat("batch ", head_.id, " of entity ", quoted_name(entity_.name()), ", a reapply, is unfinished"),
+              "Call er.reapply again to finish it, or er.rollback to undo it.");
+}
+
 pg::Row BatchLog::describe(const pg::Table& table, const BatchEntry& entry, const char* outcome) const {
   pg::Row row = table.new_row();
   row.set(batch_id, Int64GetDatum(next_id()));
@@ -170,6 +178,14 @@ void BatchLog::write(const store::Batch& batch, const BatchEntry& entry) const {
               golden.updated, golden.deleted});
   insert(*table, row);
   write_steps(batch);
+}
+
+void BatchLog::write_unfinished(const BatchEntry& entry) const {
+  const auto table = entity_.open("batches", batch_fields());
+  pg::Row row = describe(*table, entry, "running");
+  row.set(finished_at, {});
+  row.set(changed, BoolGetDatum(true));
+  insert(*table, row);
 }
 
 void BatchLog::write_failure(const BatchEntry& entry, const std::string& message) const {

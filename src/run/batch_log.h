@@ -12,6 +12,7 @@ struct LoggedBatch {
   int64_t id = 0;
   std::string kind;
   bool failed = false;
+  bool is_partial = false;  // a reapply that is unfinished, or was given up
   bool changed = false;
   int64_t parent = 0;  // the batch whose result it started from; for a rollback, the one that it went back to
   std::optional<int64_t> as_of;
@@ -48,6 +49,10 @@ class BatchLog {
   // A REPEATABLE READ caller would read the sources as they were before a batch that it cannot see.
   void refuse_stale_snapshot() const;
 
+  // Until that reapply is resumed or rolled back, no other batch may begin.
+  void refuse_unfinished() const;
+
+  void write_unfinished(const BatchEntry& entry) const;
   void write(const store::Batch& batch, const BatchEntry& entry) const;
   void write_failure(const BatchEntry& entry, const std::string& message) const;
 

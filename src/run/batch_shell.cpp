@@ -35,6 +35,7 @@ void run_batch(const BatchCall& call, FunctionRef<void(OpenBatch&)> work) {
       Session session(call.entity, call.access, call.patience);
       const BatchLog log(session.entity());
       log.refuse_stale_snapshot();
+      if (call.kind != "rollback") log.refuse_unfinished();
       BatchEntry entry{.kind = call.kind,
                        .parent = log.head().id,
                        .as_of = log.head().as_of,
@@ -66,6 +67,7 @@ void log_failure(const std::string& entity, const std::string& kind, int64_t sta
     {
       Session session(entity, Access::runner, {.limit = std::chrono::milliseconds(0)});
       const BatchLog log(session.entity());
+      log.refuse_unfinished();
       log.write_failure({.kind = kind, .as_of = log.head().as_of, .started_at = started_at}, message);
     }
     commit();

@@ -13,6 +13,7 @@ BEGIN
     CALL er_internal.create_batch_tables();
     CALL er_internal.create_staging_tables();
     CALL er_internal.create_quality_tables();
+    CALL er_internal.create_reapply_tables();
     CALL er_internal.create_matching_tables();
     CALL er_internal.create_model_tables();
     CALL er_internal.create_identity_tables();

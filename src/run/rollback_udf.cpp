@@ -38,7 +38,7 @@ LoggedBatch target_of(const OpenBatch& open, std::optional<int64_t> to_batch) {
     target = parent_of(open.log, last);
   } else if (*to_batch != 0) {
     target = open.log.find(*to_batch).value_or(LoggedBatch());
-    if (target.id == 0 || target.failed) {
+    if (target.id == 0 || target.failed || target.is_partial) {
       throw Error(sqlstate::invalid_parameter_value, concat("entity ", entity, " has no finished batch ", *to_batch),
                   "Its table \"batches\" lists them; 0 is the state before the first.");
     }
@@ -161,6 +161,7 @@ ER_FUNCTION(er_rollback) {
               const LoggedBatch target = target_of(open, arguments.optional_integer(1));
               const std::vector<LoggedBatch> undone = batches_to_undo(open.log, target);
               if (!arguments.flag(2)) refuse_to_undo_stewards(undone);
+              if (open.log.head().is_partial) batch.entity.execute("CALL er_internal.abandon_reapply()");
               open.entry.parent = target.id;
               open.entry.as_of = target.as_of;
               batch.as_of = target.as_of.value_or(batch.as_of);

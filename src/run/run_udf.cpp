@@ -1,5 +1,4 @@
 // er.run and its three steps.
-#include "base/text.h"
 #include "pg/names.h"
 #include "run/business_date.h"
 #include "run/steps.h"
@@ -13,30 +12,11 @@ std::vector<std::string> column_of(const store::ConfigRows& rows, std::string_vi
   return values;
 }
 
-// A source is named by a text, so an unquoted name finds one with capitals too, if that leaves no doubt.
-std::vector<std::string> resolve_names(const std::string& list, const char* argument,
-                                       const std::vector<std::string>& known) {
-  if (std::ranges::count(known, list) > 0) return {list};
-  pg::Columns candidates;
-  for (const std::string& name : known) candidates.push_back({.name = name});
-  std::vector<std::string> names = pg::parse_names(list, argument);
-  for (std::string& name : names) {
-    const std::optional<size_t> found = pg::find_column_loosely(candidates, name);
-    if (!found) {
-      throw Error(sqlstate::undefined_object,
-                  concat(argument, " names ", quoted_name(name), ", which is no source of the entity"),
-                  suggest(name, known, "sources"));
-    }
-    name = known[*found];
-  }
-  return names;
-}
-
 std::vector<std::string> guards_to_skip(const store::Entity& entity, const std::optional<std::string>& list) {
   if (!list) return {};
   std::vector<std::string> known = column_of(entity.config("er_sources"), "source_name");
   std::ranges::copy(column_of(entity.config("er_match_rules", "kind", "pairs"), "rule"), std::back_inserter(known));
-  return resolve_names(*list, "skip_guard", known);
+  return pg::resolve_names(*list, "skip_guard", known, "source");
 }
 
 // er.run and er.stage take (entity, as_of, sources, validate, skip_guard, rebuild, wait).
@@ -46,8 +26,8 @@ StageOptions stage_options(const store::Entity& entity, const pg::Arguments& arg
                        .validates = arguments.flag(3),
                        .rebuild = arguments.flag(5)};
   if (arguments[2])
-    options.sources =
-        resolve_names(arguments.text(2), "sources", column_of(entity.config("er_sources"), "source_name"));
+    options.sources = pg::resolve_names(arguments.text(2), "sources",
+                                        column_of(entity.config("er_sources"), "source_name"), "source");
   return options;
 }
 

@@ -77,10 +77,14 @@ bool acquire(const LOCKTAG& tag, std::optional<std::chrono::milliseconds> limit)
   }
 }
 
-void take_lock(const store::Entity& entity, std::optional<std::chrono::milliseconds> limit) {
+LOCKTAG tag_of(Oid marker) {
   LOCKTAG tag;
-  SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, entity.marker(), 0, lock_kind);
-  if (!acquire(tag, limit)) fail_as_busy(entity);
+  SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, marker, 0, lock_kind);
+  return tag;
+}
+
+void take_lock(const store::Entity& entity, std::optional<std::chrono::milliseconds> limit) {
+  if (!acquire(tag_of(entity.marker()), limit)) fail_as_busy(entity);
   pg::call([] { AcceptInvalidationMessages(); });
 }
 
@@ -131,14 +135,14 @@ Session::Session(const std::string& entity, Access needed, Patience patience) {
                   concat("entity ", quoted_name(entity), " is in the middle of a batch"),
                   "A hook or trigger cannot change the entity whose batch has called it.");
     }
-  } else {
+  } else if (patience.only_reads) {
     entity_->forget_config();
     entity_->read_under(GetActiveSnapshot());
   }
   become_owner();
   if (patience.locks) migrate(*entity_);
   follow_search_path();
-  if (patience.locks) open_entities.insert(marked_open_ = entity_->marker());
+  if (!patience.only_reads) open_entities.insert(marked_open_ = entity_->marker());
 }
 
 // As REFRESH MATERIALIZED VIEW does. Restricted mode keeps the owner's code from leaving anything behind that would
@@ -163,6 +167,17 @@ Session::~Session() {
   open_entities.erase(marked_open_);
   settings_.reset();
   SetUserIdAndSecContext(caller_, caller_context_);
+}
+
+LastingLock::LastingLock(const store::Entity& entity) : marker_(entity.marker()) {
+  const LOCKTAG tag = tag_of(marker_);
+  pg::call([&] { LockAcquire(&tag, ExclusiveLock, true, false); });
+}
+
+// No abort would release it, and releasing cannot fail.
+LastingLock::~LastingLock() {
+  const LOCKTAG tag = tag_of(marker_);
+  LockRelease(&tag, ExclusiveLock, true);
 }
 
 }  // namespace er::run

@@ -16,11 +16,13 @@ bool has_access(const store::Entity& entity, Access needed);
 
 // How long to wait for another call on the entity.
 struct Patience {
-  static Patience none_needed() { return {.locks = false}; }  // for calls that only read
-  static Patience endless() { return {}; }                    // but for lock_timeout
+  static Patience none_needed() { return {.locks = false}; }                     // for calls that only read
+  static Patience endless() { return {}; }                                       // but for lock_timeout
+  static Patience of_worker() { return {.locks = false, .only_reads = false}; }  // its leader holds the lock
   static Patience of(Datum interval);
 
   bool locks = true;
+  bool only_reads = !locks;
   std::optional<std::chrono::milliseconds> limit = {};
 };
 
@@ -44,6 +46,18 @@ class Session {
   int caller_context_ = 0;
   std::optional<pg::LocalSettings> settings_;
   Oid marked_open_ = InvalidOid;
+};
+
+// Keeps the lock that a session has taken, through commits.
+class LastingLock {
+ public:
+  explicit LastingLock(const store::Entity& entity);
+  LastingLock(const LastingLock&) = delete;
+  LastingLock& operator=(const LastingLock&) = delete;
+  ~LastingLock();
+
+ private:
+  Oid marker_;
 };
 
 }  // namespace er::run

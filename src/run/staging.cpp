@@ -110,6 +110,9 @@ void Staging::retire_dropped_feeds() {
     }
     applied_.set(subject, {});
   }
+  // Other records may refer to the ones that have gone.
+  if (dropped.empty() || batch_.entity.config("er_references").empty()) return;
+  for (const Part& part : parts_) applied_.set(FeedStamp::subject_of(part.feed), "outdated");
 }
 
 void Staging::write(Part& part) {

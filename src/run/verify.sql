@@ -7,6 +7,11 @@ STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'er_differences_from_rebuild';
 
 CREATE FUNCTION er_internal.verify(entity text) RETURNS TABLE (problem text, relation text, key text) STABLE LANGUAGE plpgsql AS $$
 BEGIN
+  RETURN QUERY SELECT 'a reapply is unfinished', 'batches', batch_id::text FROM batches WHERE status = 'running';
+  IF FOUND THEN
+    RETURN;
+  END IF;
+
   -- Work that a step has left for the next is no fault.
   RETURN QUERY
   WITH waiting AS MATERIALIZED (SELECT list, unnest(items) AS item FROM er_backlog)

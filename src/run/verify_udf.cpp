@@ -1,5 +1,6 @@
 #include "pg/arguments.h"
 #include "run/batch_shell.h"
+#include "run/restaging.h"
 #include "run/steps.h"
 
 namespace er::run {
@@ -12,6 +13,7 @@ ER_FUNCTION(er_differences_from_rebuild) {
       if (!batch.table(table).bookkeeping)
         result.add({pg::make_text(change), pg::make_text(table), pg::make_text(key)});
     };
+    repeat_row_rules(batch);
     Steps(batch).repeat_finished_steps();
   });
   return 0;

@@ -117,7 +117,8 @@ BEGIN
 
   CREATE VIEW changes AS
   SELECT batch_id, nullif(id, 0) AS global_id, relation, change, action, successors
-  FROM er_change_log, unnest(global_ids) id;
+  FROM er_change_log, unnest(global_ids) id
+  WHERE batch_id <= (SELECT last.batch_id FROM batches last WHERE status <> 'running' ORDER BY 1 DESC LIMIT 1);
   COMMENT ON VIEW changes IS 'for each batch, the IDs whose rows changed in each published table';
 
   EXECUTE format('CREATE FUNCTION changes_since(batch_id bigint) RETURNS SETOF %1$I.changes STABLE PARALLEL SAFE LANGUAGE sql AS %2$L',

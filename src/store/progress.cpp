@@ -21,6 +21,7 @@ void Progress::begin(std::string step, uint64_t count) {
 
 // It allocates nothing, as destructors call it.
 void Progress::show() {
+  if (is_muted_) return;
   std::array<char, 2 * NAMEDATALEN> name{};  // the server cuts it between two characters
   snprintf(name.data(), name.size(), "er %u " UINT64_FORMAT " %s", schema_, static_cast<uint64>(count_), step_.c_str());
   pgstat_report_appname(name.data());

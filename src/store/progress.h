@@ -16,6 +16,9 @@ class Progress {
   ~Progress();
 
   void begin(std::string step, uint64_t count = 0);
+  // For a part of a longer job, which shows its own progress.
+  void mute() { is_muted_ = true; }
+
   void count() {
     constexpr uint64_t every = 4096;
     if (++count_ % every == 0) show();
@@ -44,6 +47,7 @@ class Progress {
   bool is_shown_ = false;
   std::string step_;
   uint64_t count_ = 0;
+  bool is_muted_ = false;
 };
 
 }  // namespace er::store

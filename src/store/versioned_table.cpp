@@ -247,6 +247,10 @@ void VersionedTable::sync() {
   if (history_writer_) history_writer_->flush();
   table_->see_own_writes();
   if (history_) history_->see_own_writes();
+  count_as_filled();
+}
+
+void VersionedTable::count_as_filled() {
   if (!unfilled_) return;
   unfilled_ = false;
   entry_.filled_in = batch_.id;

@@ -55,6 +55,9 @@ class VersionedTable {
   // Must follow the last write. Stored rows that were read before it are gone.
   void sync();
 
+  // Does now what the first sync would do, so that several sessions can write to the table at once.
+  void count_as_filled();
+
  private:
   pg::RowView row_of(pg::Values values);
   void open();

@@ -1,0 +1,199 @@
+#include "run/reapply.h"
+
+#include <numeric>
+
+#include "quality/compiled_rules.h"
+#include "run/batch_shell.h"
+#include "run/feed_stamp.h"
+#include "run/publishing.h"
+#include "run/reapply_journal.h"
+#include "stage/fingerprint_cache.h"
+
+extern "C" {
+#include <utils/timestamp.h>
+}
+
+namespace er::run {
+namespace {
+
+using Kind = ReapplyPart::Kind;
+using quality::Phase;
+
+std::vector<int64_t> numbers_up_to(int64_t last) {
+  std::vector<int64_t> numbers(last);
+  std::iota(numbers.begin(), numbers.end(), 1);
+  return numbers;
+}
+
+std::vector<GlobalId> ids_to_publish(store::Entity& entity) {
+  std::vector<GlobalId> ids;
+  if (entity.config("er_reapply_plan").at(0).flag("publishes_all")) {
+    entity.open("golden", {{"global_id", INT8OID}})->scan([&](const pg::StoredRow& row) {
+      ids.push_back(row.integer(0));
+    });
+  } else {
+    ids = ReapplyJournal(entity).ids_to_publish();
+  }
+  store::sort_and_drop_repeats(ids);
+  return ids;
+}
+
+// The first write to a table builds its indexes, which no worker can do beside another.
+void open_tables_to_workers(store::Batch& batch) {
+  std::vector<std::string> tables{"er_rejects", "er_violations", "er_due"};
+  for (const store::Dataset& dataset : batch.entity.datasets()) {
+    for (const char* stem : {"golden", "er_lineage", "er_warnings"}) tables.push_back(dataset.table(stem));
+  }
+  for (const std::string& table : tables) store::VersionedTable(batch, table).count_as_filled();
+}
+
+}  // namespace
+
+std::string Reapply::run() {
+  in_session(entity_, options_.patience, [&](store::Entity& entity) { begin(entity); });
+  commit_part();
+  std::string summary;
+  pg::explained(
+      concat("reapplying entity ", quoted_name(entity_)),
+      options_.commits ? "Call er.reapply again to go on from here, or er.rollback to undo what it has done." : "",
+      [&] {
+        for (const auto& [dataset, last_record] : datasets_) {
+          carry_out(Kind::records, dataset, [last = last_record](store::Entity&) { return numbers_up_to(last); });
+        }
+        carry_out(Kind::relations, {}, [](store::Entity&) { return numbers_up_to(1); });
+        carry_out(Kind::golden, {}, [](store::Entity& entity) { return ids_to_publish(entity); });
+        in_session(entity_, Patience::endless(), [&](store::Entity& entity) { summary = finish(entity); });
+      });
+  if (options_.commits) {
+    commit();
+    use_read_committed();
+  }
+  return summary;
+}
+
+void Reapply::begin(store::Entity& entity) {
+  const BatchLog log(entity);
+  log.refuse_stale_snapshot();
+  if (options_.commits) lock_.emplace(entity);
+  progress_.emplace(entity.schema());
+  was_resumed_ = log.head().is_partial;
+  batch_id_ = was_resumed_ ? log.head().id : log.next_id();
+  as_of_ = log.head().as_of.value_or(GetCurrentTimestamp());
+  if (was_resumed_) {
+    entity.execute("CALL er_internal.outlast_workers()");
+  } else {
+    log.write_unfinished({.kind = "reapply",
+                          .parent = log.head().id,
+                          .as_of = log.head().as_of,
+                          .on_behalf_of = options_.on_behalf_of,
+                          .started_at = GetCurrentTimestamp()});
+  }
+  store::Batch batch(entity, batch_id_, as_of_);
+  plan(batch);
+  for (const store::Dataset& dataset : entity.datasets()) {
+    datasets_.emplace_back(dataset.name, batch.table(dataset.table("er_records")).last_record_no);
+  }
+}
+
+// From here on the rules in effect are the new ones. No other batch can rely on that before they are.
+void Reapply::plan(store::Batch& batch) {
+  const store::Entity& entity = batch.entity;
+  const quality::Rules before = quality::Rules::in_effect(entity);
+  const quality::Rules today = quality::Rules::configured(entity);
+  const quality::Rules rules = options_.suites ? before.with_suites_of(today, *options_.suites) : today;
+  pg::explained("in the rules as they were last applied", "Reapply that rule's suite too.", [&] {
+    for (const store::Dataset& dataset : entity.datasets()) {
+      for (const Phase phase : {Phase::source, Phase::golden}) quality::CompiledRules::of(rules, phase, dataset);
+    }
+  });
+  for (const Phase phase : {Phase::source, Phase::golden}) rules.put_into_effect(batch, phase);
+
+  const std::string publishing_stamp = Publishing::stamp(entity, rules);
+  store::Stamp stamp;
+  stamp.add(publishing_stamp);
+  for (const stage::Feed& feed : stage::Feed::all_of(entity)) {
+    stamp.add(FeedStamp(entity, feed, rules).text());
+    stage::FingerprintLog(entity, feed.source, feed.dataset->name).restart();
+  }
+  // A rule may call a function that has changed, so being named is reason enough.
+  const auto is_named = [&](const quality::Rule& rule) {
+    return !options_.suites || std::ranges::count(*options_.suites, rule.suite) > 0;
+  };
+  store::Applied applied(batch);
+  const bool publishes_all =
+      applied.stamp_of(Publishing::subject) != publishing_stamp || !rules.of(Phase::golden).where(is_named).empty();
+  applied.set(Publishing::subject, publishing_stamp);
+  entity.execute("CALL er_internal.plan_reapply($1, $2)", {stamp.text(), publishes_all});
+}
+
+size_t Reapply::workers_for(size_t item_count) const {
+  constexpr size_t items_worth_a_worker = 8192;
+  const size_t block_count = (item_count - 1) / options_.pace.block_size + 1;
+  const size_t by_default = std::min(pg::make_workspace().threads, item_count / items_worth_a_worker + 1);
+  return options_.commits ? std::min(options_.workers.value_or(by_default), block_count) - 1 : 0;
+}
+
+void Reapply::carry_out(Kind kind, const std::string& dataset,
+                        FunctionRef<std::vector<int64_t>(store::Entity&)> list_items) {
+  ReapplyPart part{.kind = kind, .dataset = {}, .batch_id = batch_id_, .as_of = as_of_};
+  namestrcpy(&part.dataset, dataset.c_str());
+  for (bool may_have_workers = true;; may_have_workers = false) {
+    std::vector<int64_t> items;
+    size_t done_before = 0;
+    size_t worker_count = 0;
+    in_session(entity_, Patience::endless(), [&](store::Entity& entity) {
+      items = list_items(entity);
+      done_before = items.size();
+      ReapplyJournal(entity).drop_done(part.name(), items);
+      done_before -= items.size();
+      worker_count = may_have_workers && !items.empty() ? workers_for(items.size()) : 0;
+      if (worker_count == 0) return;
+      store::Batch batch(entity, batch_id_, as_of_);
+      open_tables_to_workers(batch);
+    });
+    if (items.empty()) return;
+    if (worker_count > 0) commit_part();
+
+    ReapplyCrew crew(entity_, part, items, options_.pace, worker_count);
+    items = {};
+    crew.work([&](std::span<const int64_t> slice, uint64_t done) {
+      progress_->begin(concat("reapply ", part.name()), done_before + done);
+      in_session(entity_, Patience::endless(), [&](store::Entity& entity) { part.carry_out(entity, slice); });
+      commit_part();
+    });
+    if (worker_count == 0) return;
+  }
+}
+
+void Reapply::commit_part() const {
+  if (!options_.commits) return;
+  allow_commit_to_be_lost();
+  commit();
+  use_read_committed();
+}
+
+std::string Reapply::finish(store::Entity& entity) const {
+  BatchEntry entry{.kind = "reapply", .on_behalf_of = options_.on_behalf_of};
+  entity.execute("DELETE FROM batches WHERE batch_id = $1 RETURNING started_at, on_behalf_of", {batch_id_},
+                 [&](pg::RowView row) {
+                   entry.started_at = row.integer(0);
+                   if (row[1] && !entry.on_behalf_of) entry.on_behalf_of = row.text(1);
+                 });
+  const BatchLog log(entity);
+  entry.parent = log.head().id;
+  entry.as_of = log.head().as_of;
+
+  store::Batch batch(entity, batch_id_, as_of_);
+  store::Backlog backlog(batch);
+  ReapplyJournal(entity).sum_up(batch);
+  backlog.save();
+  log.write(batch, entry);
+  entity.execute("CALL er_internal.forget_reapply()");
+
+  const auto [records, golden] = Totals(batch);
+  return concat(entity_, ", batch ", batch_id_, was_resumed_ ? ", resumed: " : ": ", records.read,
+                " records reapplied; records: ", records.inserted, " new, ", records.updated, " updated, ",
+                records.rejected, " rejected; golden: ", golden.updated, " updated");
+}
+
+}  // namespace er::run
