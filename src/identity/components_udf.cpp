@@ -29,8 +29,8 @@ ER_FUNCTION(er_components) {
   UnionFind sets(slots.size());
   edges->for_each([&](const Edge& edge) { sets.unite(slots.node_of(edge.a), slots.node_of(edge.b)); },
                   [&](const Edge& edge) {
-                    slots.prefetch(edge.a);
-                    slots.prefetch(edge.b);
+                    sets.prefetch(slots.prefetch(edge.a));
+                    sets.prefetch(slots.prefetch(edge.b));
                   });
   edges.reset();
 

@@ -54,7 +54,12 @@ class NumberSlots {
     return static_cast<Node>(slot);
   }
 
-  void prefetch(int64_t number) const { prefetch_memory(&offsets_[home_of(range_.offset_of(number))]); }
+  // Returns the node that the number most likely has.
+  Node prefetch(int64_t number) const {
+    const size_t slot = home_of(range_.offset_of(number));
+    prefetch_memory(&offsets_[slot]);
+    return static_cast<Node>(slot);
+  }
 
   bool is_used(Node node) const { return node == 0 || offsets_[node] != 0; }
   int64_t number_of(Node node) const {

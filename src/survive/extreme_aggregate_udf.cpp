@@ -1,5 +1,7 @@
 // er.longest, er.shortest, er.latest and er.earliest: each keeps the value of the highest rank so far.
+#include "base/prefetch.h"
 #include "pg/arguments.h"
+#include "pg/coming_groups.h"
 #include "survive/aggregate.h"
 #include "survive/text_length.h"
 
@@ -93,6 +95,9 @@ ER_FUNCTION(er_extreme_deserialize) {
 }
 
 ER_FUNCTION(er_extreme_result) {
+  if (const void* next = pg::prefetch_coming_groups(fcinfo)) {
+    prefetch_memory(DatumGetPointer(static_cast<const Leader*>(next)->value));  // harmless if it is no pointer
+  }
   const auto* leader = state_of<Leader>(fcinfo, 0);
   if (leader == nullptr) PG_RETURN_NULL();
   return leader->contest->values.copy(leader->value, CurrentMemoryContext);  // a window goes on to replace it

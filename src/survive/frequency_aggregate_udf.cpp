@@ -4,7 +4,9 @@
 
 #include "base/hash.h"
 #include "base/interrupt.h"
+#include "base/prefetch.h"
 #include "pg/arguments.h"
+#include "pg/coming_groups.h"
 #include "survive/aggregate.h"
 
 namespace er::survive {
@@ -98,6 +100,7 @@ void consider_equal_together(std::vector<std::pair<Datum, const Tally*>>& keyed,
 }
 
 Datum result(FunctionCallInfo fcinfo, bool counts_missing) {
+  if (const void* next = pg::prefetch_coming_groups(fcinfo)) prefetch_memory(static_cast<const Poll*>(next)->first);
   const auto* poll = state_of<Poll>(fcinfo, 0);
   if (poll == nullptr) PG_RETURN_NULL();
   const Argument& values = *poll->values;
