@@ -62,4 +62,17 @@ CALL er.drop_rule('party', 'no_cy');
 CALL er.run('party');
 SELECT source_key, name, code FROM party.records ORDER BY 1;
 SELECT count(*) AS problems FROM er.verify('party');
+
+-- Dropping a match rule from a variant spares the cleanser of that name, which all rulesets share.
+CALL er.add_match_rule('party', 'capitals', 'name');
+CALL er.copy_ruleset('party', 'default', 'variant');
+CALL er.drop_rule('party', 'capitals', ruleset => 'variant');
+CALL er.run('party');
+SELECT name FROM party.golden WHERE global_id = 2;
+
+-- Errors name their cause.
+CALL fails($$CALL er.add_source('party', 'b', 'firms', 'id', mapping => '*, title AS name')$$);
+CALL fails($$CALL er.add_check('party', 'known', 'employer IN (SELECT id FROM firms)')$$);
+CALL er.add_match_rule('party', 'odd', 'mood', condition => 'a.name::int = b.name::int');
+CALL fails($$CALL er.run('party')$$);
 CALL clean_up();

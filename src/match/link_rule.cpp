@@ -32,16 +32,27 @@ void refuse_volatile(const pg::Expressions& expressions, const std::string& argu
 PairCondition::PairCondition(const store::ConfigRow& config, const store::Dataset& dataset)
     : columns_(store::readable_columns(dataset)), kept_row_(columns_.size()) {
   if (!config.has("condition")) return;
-  const std::string argument = concat("the condition of rule ", quoted_name(config.text("rule")));
-  condition_ = pg::Expressions::condition(config.text("condition"), columns_, argument, true);
-  refuse_volatile(*condition_, argument);
+  description_ = concat("the condition of rule ", quoted_name(config.text("rule")));
+  condition_ = pg::Expressions::condition(config.text("condition"), columns_, description_, true);
+  refuse_volatile(*condition_, description_);
 }
 
 bool PairCondition::holds(pg::RowView a, pg::RowView b) {
   if (!condition_) return true;
   memory_.reset();
   const pg::AllocateIn scope(memory_);
-  return condition_->holds(a, b) || condition_->holds(b, a);
+  try {
+    return condition_->holds(a, b) || condition_->holds(b, a);
+  } catch (pg::ServerError& error) {
+    const auto named = [key = columns_.size() - 1](pg::RowView record) {
+      return concat("record ", quoted_name(record.text(key)), " of source ", quoted_name(record.text(key - 1)));
+    };
+    if (error.data().sqlerrcode != ERRCODE_QUERY_CANCELED) {
+      error.explain(concat("in ", description_, ", on ", named(a), " and ", named(b)),
+                    concat("Write ", description_, " so that it copes with every value."));
+    }
+    throw;
+  }
 }
 
 bool PairCondition::holds(store::Scope& scope, Node a, Node b) {

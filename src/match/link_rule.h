@@ -95,6 +95,7 @@ class PairCondition {
 
  private:
   pg::Columns columns_;
+  std::string description_;
   std::unique_ptr<pg::Expressions> condition_;
   pg::Arena memory_;
   Node kept_node_ = no_node;

@@ -85,20 +85,26 @@ struct Namespace {
   }
 };
 
+[[noreturn]] void refuse_many_rows(const std::string& argument) {
+  throw Error(sqlstate::feature_not_supported,
+              concat(argument, " has a subquery, an aggregate, a window function or a function that returns a set"),
+              "It is evaluated on one row at a time. To look something up, call a function that does.");
+}
+
 Node* analyze(Node* raw, const Namespace& names) {
   ParseState* parser = call([] { return make_parsestate(nullptr); });
   parser->p_ref_hook_state = const_cast<Namespace*>(&names);
   parser->p_pre_columnref_hook = [](ParseState* state, ColumnRef* reference) {
-    return reinterpret_cast<Node*>(
-        enter([&] { return PointerGetDatum(static_cast<Namespace*>(state->p_ref_hook_state)->resolve(*reference)); }));
+    return reinterpret_cast<Node*>(enter([&] {
+      const auto* own = static_cast<Namespace*>(state->p_ref_hook_state);
+      if (state->parentParseState != nullptr) refuse_many_rows(own->options.argument);
+      return PointerGetDatum(own->resolve(*reference));
+    }));
   };
   Node* typed = call([&] { return transformExpr(parser, raw, EXPR_KIND_SELECT_TARGET); });
   const std::string& argument = names.options.argument;
-  if (parser->p_hasAggs || parser->p_hasWindowFuncs || parser->p_hasTargetSRFs || parser->p_hasSubLinks) {
-    throw Error(sqlstate::feature_not_supported,
-                concat(argument, " has a subquery, an aggregate, a window function or a function that returns a set"),
-                "It is evaluated on one row at a time. To look something up, call a function that does.");
-  }
+  if (parser->p_hasAggs || parser->p_hasWindowFuncs || parser->p_hasTargetSRFs || parser->p_hasSubLinks)
+    refuse_many_rows(argument);
   const Oid type = call([&] { return exprType(typed); });
   const Column* target = names.options.assigned;
   if (target != nullptr || type == UNKNOWNOID) {
@@ -120,7 +126,15 @@ Node* analyze(Node* raw, const Namespace& names) {
 }  // namespace
 
 size_t check_select_list(std::string_view list, std::string_view argument) {
-  return list_length(parse_list(list, argument));
+  const List* targets = parse_list(list, argument);
+  for (int i = 0; i < list_length(targets); ++i) {
+    Node* value = list_nth_node(ResTarget, targets, i)->val;
+    if (IsA(value, ColumnRef) && IsA(linitial(castNode(ColumnRef, value)->fields), A_Star)) {
+      throw Error(sqlstate::syntax_error, concat(argument, " has a *"),
+                  "Leave it out: a column that has an attribute's name binds by itself.");
+    }
+  }
+  return list_length(targets);
 }
 
 void check_one_expression(std::string_view expression, std::string_view argument) {

@@ -72,10 +72,16 @@ END $$;
 CREATE PROCEDURE er.drop_rule(entity text, rule text, ruleset text DEFAULT 'default') LANGUAGE c AS 'MODULE_PATHNAME', 'er_configure';
 COMMENT ON PROCEDURE er.drop_rule IS 'drops a rule of any kind';
 
-CREATE PROCEDURE er_internal.drop_rule(entity text, rule text, ruleset text) LANGUAGE sql AS $$
-  SELECT er_internal.known('rule', $2, ARRAY(SELECT r.rule FROM er_match_rules r WHERE r.ruleset = $3 ORDER BY 1) ||
-                                       er_internal.quality_rule_names())
-  FROM er_internal.known_ruleset($3);
-  CALL er_internal.drop_quality_rule($2);
-  DELETE FROM er_match_rules r WHERE r.rule = $2 AND r.ruleset = $3;
-$$;
+CREATE PROCEDURE er_internal.drop_rule(entity text, rule text, ruleset text) LANGUAGE plpgsql AS $$
+#variable_conflict use_variable
+BEGIN
+  ruleset := er_internal.known_ruleset(ruleset);
+  rule := er_internal.known('rule', rule, ARRAY(SELECT r.rule FROM er_match_rules r WHERE r.ruleset = ruleset ORDER BY 1) ||
+                                          er_internal.quality_rule_names());
+  DELETE FROM er_match_rules r WHERE r.rule = rule AND r.ruleset = ruleset;
+  IF NOT FOUND THEN
+    CALL er_internal.drop_quality_rule(rule);
+  ELSIF rule = ANY (er_internal.quality_rule_names()) THEN
+    RAISE NOTICE 'dropped match rule "%", but not the quality rule of that name', rule USING HINT = 'Call it again to drop that too.';
+  END IF;
+END $$;
