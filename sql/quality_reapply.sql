@@ -35,6 +35,7 @@ CALL er.add_cleanser('qa', 'digits', 'phone', 'er.digits(phone)', suite => 'name
 CALL er.drop_rule('qa', 'not_99');
 CALL er.add_check('qa', 'not_7', 'age <> 7', suite => 'ages');
 CALL er.add_check('qa', 'young', 'age > 0', phase => 'golden', suite => 'ages');
+CALL er.add_check('qa', 'not_50', 'age <> 50', 'warn', suite => 'ages');
 ALTER TABLE crm RENAME TO away;
 RESET client_min_messages;
 CALL er.reapply('qa');
@@ -43,7 +44,7 @@ ALTER TABLE away RENAME TO crm;
 TABLE steps;
 SELECT content AS reapplied FROM content \gset
 SELECT dataset, rule, count(*) FROM qa.rejects GROUP BY 1, 2 ORDER BY 2;
-SELECT rule, count(*) FROM qa.violations GROUP BY 1;
+SELECT rule, count(*) FROM qa.violations GROUP BY 1 ORDER BY 1;
 SELECT relation, change, count(*), count(DISTINCT global_id) FROM qa.changes_since(1) GROUP BY 1, 2 ORDER BY 1, 2;
 SELECT * FROM er.verify('qa');
 

@@ -119,9 +119,12 @@ void Reapply::plan(store::Batch& batch) {
   const auto is_named = [&](const quality::Rule& rule) {
     return !options_.suites || std::ranges::count(*options_.suites, rule.suite) > 0;
   };
+  // A key that a golden cleanser makes is in no record, so nothing tells whose target has changed.
+  const bool cleanses_references =
+      !entity.config("er_references").empty() && !rules.of(Phase::golden).cleansers().empty();
   store::Applied applied(batch);
-  const bool publishes_all =
-      applied.stamp_of(Publishing::subject) != publishing_stamp || !rules.of(Phase::golden).where(is_named).empty();
+  const bool publishes_all = applied.stamp_of(Publishing::subject) != publishing_stamp ||
+                             !rules.of(Phase::golden).where(is_named).empty() || cleanses_references;
   applied.set(Publishing::subject, publishing_stamp);
   entity.execute("CALL er_internal.plan_reapply($1, $2)", {stamp.text(), publishes_all});
 }

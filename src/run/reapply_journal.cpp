@@ -42,9 +42,10 @@ std::vector<GlobalId> ids_of_changed_records(store::Batch& batch) {
   store::Records records(batch, batch.entity.main_dataset());
   store::Xref xref(batch);
   for (const store::RecordNo number : numbers) {
-    const pg::StoredRow& record = *records.numbered(number);
-    const pg::StoredRow* member =
-        xref.first(store::Xref::by_key, {record[records.layout().source], record[records.layout().key]});
+    const pg::StoredRow* record = records.numbered(number);
+    if (record == nullptr) continue;
+    const store::RecordLayout& layout = records.layout();
+    const pg::StoredRow* member = xref.first(store::Xref::by_key, {(*record)[layout.source], (*record)[layout.key]});
     if (member != nullptr && (*member)[store::Xref::id]) ids.push_back(member->integer(store::Xref::id));
   }
   return ids;

@@ -32,7 +32,7 @@ bool Restager::stays_the_same(const Arrival& arrival, pg::RowView stored) const 
 void Restager::write() {
   const store::StepTimer timer(step_);
   const store::Dataset& dataset = *feed_.dataset;
-  Problems violations(batch_, Problems::Kind::violations, feed_.source, dataset.name);
+  std::optional<Problems> violations(std::in_place, batch_, Problems::Kind::violations, feed_.source, dataset.name);
   RecordWriter writer(batch_, records_, feed_.source, dataset, step_);
   Choice choice(dataset, false);
   std::ranges::sort(stored_, {}, [&](const pg::StoredRow& record) { return layout_.key_of(record); });
@@ -42,7 +42,7 @@ void Restager::write() {
     const Datum key = record.values[layout_.key];
     bool has_violation = false;
     bool hangs_on_another = false;
-    violations.for_each_under(key, [&](const pg::StoredRow& violation) {
+    violations->for_each_under(key, [&](const pg::StoredRow& violation) {
       has_violation = true;
       hangs_on_another = hangs_on_another || violation.flag(Problems::may_mend);
     });
@@ -52,6 +52,7 @@ void Restager::write() {
     choice.make(group, {});
     writer.write(choice, key, &record, intake_.converter());
   });
+  violations.reset();  // the first sync builds the table's indexes, for which it must not be open
   writer.sync();
 }
 
