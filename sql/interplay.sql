@@ -24,7 +24,7 @@ CALL er.add_cleanser('party', 'default_employer', 'employer', $$coalesce(employe
 CALL er.run('party');
 TABLE published;
 CALL er.merge('firm', '{1, 3}', keep_id => 1);
-CALL er.run('party');
+CALL er.reapply('party');
 TABLE published;
 CALL fails($$CALL er.add_column('party', 'works_at_global_id', 'text')$$);
 

@@ -22,9 +22,16 @@ void Publishing::follow_replaced_keys() {
     for (const std::string& column : pg::parse_names(reference.text("columns"), "columns"))
       referring.emplace(reference.text("dataset"), column);
   }
-  cleanses_keys_ = std::ranges::any_of(rules_.all(), [&](const quality::Rule& rule) {
+  const bool cleanses_keys = std::ranges::any_of(rules_.all(), [&](const quality::Rule& rule) {
     return rule.phase == quality::Phase::golden && referring.contains({rule.dataset, rule.attribute});
   });
+  if (cleanses_keys) {
+    const store::Records records(batch_, batch_.entity.main_dataset());
+    records.scan([&](const pg::StoredRow& record) {
+      if (records.layout().is_active(record)) batch_.work.to_publish.push_back(records.layout().number_of(record));
+    });
+    return;
+  }
   survive::Overrides(batch_).scan([&](const pg::StoredRow& pin) {
     if (referring.contains({"", std::string(pin.text(survive::Overrides::attribute))}))
       batch_.work.to_publish.push_back(static_cast<store::RecordNo>(pin.integer(survive::Overrides::record)));
@@ -53,7 +60,6 @@ void Publishing::follow_references(store::Applied& applied, bool publishes_every
 void Publishing::publish(std::unique_ptr<store::Scope> scope, bool everything) {
   store::Step& step = batch_.add_step("survive");
   const store::StepTimer timer(step);
-  everything = everything || cleanses_keys_;
   std::vector<GlobalId> ids = std::exchange(batch_.work.ids_to_publish, {});
   std::vector<store::RecordNo> records = std::exchange(batch_.work.to_publish, {});
   if (!everything && ids.empty() && records.empty()) {

@@ -30,7 +30,6 @@ class Publishing {
   store::Batch& batch_;
   quality::Rules rules_;
   quality::References references_;
-  bool cleanses_keys_ = false;  // of a target that has changed
 };
 
 }  // namespace er::run

@@ -34,8 +34,10 @@ void Overrides::for_each_of(std::span<const pg::RowView> records,
     for (Pin& pin : std::span(pins).subspan(earlier)) pin.holder = member;
   }
   std::ranges::sort(pins, {}, [](const Pin& pin) { return std::pair(pin.attribute, -pin.decision); });
-  pins.erase(std::ranges::unique(pins, {}, &Pin::attribute).begin(), pins.end());
-  for (const Pin& pin : pins) visit(pin.holder, pin.attribute, value_of(pin));
+  for (size_t i = 0; i < pins.size(); ++i) {
+    if (i == 0 || pins[i - 1].attribute != pins[i].attribute)
+      visit(pins[i].holder, pins[i].attribute, value_of(pins[i]));
+  }
 }
 
 // The type may have changed under it, as when an enum's label is renamed.
