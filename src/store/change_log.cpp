@@ -69,7 +69,10 @@ class ChangeLog::Writer {
  private:
   using Move = TouchedIds::Move;
 
-  std::span<const Move> moves_from(GlobalId id) const { return std::ranges::equal_range(moves_, id, {}, &Move::first); }
+  std::span<const Move> moves_from(GlobalId id) const {
+    return {std::ranges::lower_bound(moves_, id, {}, &Move::first),
+            std::ranges::upper_bound(moves_, id, {}, &Move::first)};
+  }
 
   // The rules may move records on that a steward has just moved, and nobody ever sees the IDs in between.
   std::vector<Move> net_moves(VersionedTable& xref) const {
