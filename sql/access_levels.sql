@@ -37,6 +37,7 @@ SELECT landing.id_of('2') AS id, (SELECT request_id FROM party.requests WHERE st
 
 RESET SESSION AUTHORIZATION;
 CREATE SCHEMA access_levels;
+GRANT ALL ON SCHEMA access_levels TO PUBLIC;
 SET search_path = access_levels;
 
 -- Runs the statement as the role, and undoes it.
@@ -62,7 +63,8 @@ FROM unnest(ARRAY[
   'CALL er.approve(''party'', $request)', 'CALL er.override(''party'', $id, ''city'', ''Ys'')',
   'CALL er.split(''party'', $id, ARRAY[(''crm'', ''2'')])',
   'CALL er.run(''party'')', 'CALL er.stage(''party'')', 'CALL er.rollback(''party'')', 'CALL er.enable_source(''party'', ''web'', false)',
-  'CALL er.train(''party'')', 'CALL er.migrate(''party'')',
+  'CALL er.train(''party'')', 'CALL er.migrate(''party'')', 'CALL er.reapply(''party'')',
+  'CALL er.prepare(''party'', ''web'', ''access_levels'')',
   'CALL er.erase(''party'', $id)', 'CALL er.prune_history(''party'', 2)', 'CALL er.add_match_rule(''party'', ''r'', ''name'')',
   'CALL er.grant_access(''party'', ''regress_stranger'', ''reader'')', 'CALL er.drop_entity(''party'', true)',
   'UPDATE party.guid_policy SET persist_guid = false', 'DELETE FROM party.golden', 'TABLE party.er_records',

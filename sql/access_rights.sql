@@ -58,6 +58,9 @@ CALL er.run('person');
 SELECT count(*) FROM er.explain('person', 1) WHERE kind = 'link';
 SELECT * FROM er.verify('person');
 SELECT entity, owner FROM er.entities WHERE entity = 'person';
+CALL er.reapply('person', block_size => 1, workers => 2);
+CALL er.prepare('person', 'hr', 'access_rights');
+SELECT length(er.report('person')) > 0 AND length(er.graph('person', 1)) > 0 AS is_drawn;
 CALL er.override('person', 1, 'label', 'pinned');
 CALL er.rollback('person', 1, force => true);
 SELECT place AS not_visited
@@ -83,6 +86,9 @@ SELECT statement, run_with(statement) FROM unnest(ARRAY[
   'SET search_path = person', 'RESET ROLE', 'RESET SESSION AUTHORIZATION', 'SELECT set_config(''role'', ''none'', false)',
   'CREATE TEMP TABLE people ()', 'PREPARE p AS SELECT', 'DECLARE c CURSOR WITH HOLD FOR SELECT', 'INSERT INTO later VALUES (1)',
   'TABLE pg_authid']) statement;
+SET ROLE regress_owner;
+SELECT run_with('INSERT INTO later VALUES (1)') AS under_set_role;
+RESET ROLE;
 CALL er.drop_hook('person', 'post_merge');
 
 -- Neither a caller's casts nor their temporary tables and search path reach the owner.

@@ -146,10 +146,12 @@ Session::Session(const std::string& entity, Access needed, Patience patience) {
 }
 
 // As REFRESH MATERIALIZED VIEW does. Restricted mode keeps the owner's code from leaving anything behind that would
-// run with the caller's rights, such as a deferred trigger; an owner who calls needs no such protection.
+// run with the caller's rights, such as a deferred trigger. That could also undo a SET ROLE, so only an owner who
+// has logged in needs no such protection.
 void Session::become_owner() {
   GetUserIdAndSecContext(&caller_, &caller_context_);
-  const bool is_owner = caller_ == entity_->owner() && GetOuterUserId() == caller_;
+  const std::array roles{caller_, GetOuterUserId(), GetSessionUserId(), GetAuthenticatedUserId()};
+  const bool is_owner = std::ranges::all_of(roles, [&](Oid role) { return role == entity_->owner(); });
   SetUserIdAndSecContext(entity_->owner(), caller_context_ | SECURITY_LOCAL_USERID_CHANGE |
                                                (is_owner ? 0 : SECURITY_RESTRICTED_OPERATION));
   settings_.emplace();

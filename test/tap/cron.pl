@@ -32,6 +32,9 @@ for my $workers (qw(off on)) {
     $node->sql("UPDATE landing.crm SET phone = '$workers'");
     like(run_job("CALL er.run('party')"), qr/^succeeded.*^run\|finished\|night_shift\|4[01]$/ms, "a run, with background workers $workers");
 
+    $node->sql("CALL er.add_cleanser('party', 'mark', 'tax_id', \$\$tax_id || '$workers'\$\$)");
+    like(run_job("CALL er.reapply('party', block_size => 16, commit_interval => 8)"), qr/^succeeded.*^reapply\|finished\|night_shift\|40$/ms, 'er.reapply');
+
     $node->sql('ALTER TABLE landing.crm RENAME TO away');
     like(run_job("CALL er.run('party')"), qr/^failed.*landing\.crm.*^run\|failed\|night_shift\|$/ms, 'a failed job leaves a failed batch');
     $node->sql('ALTER TABLE landing.away RENAME TO crm');

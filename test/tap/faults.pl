@@ -100,11 +100,14 @@ $node->stop('immediate');
 $node->start;
 is($node->stored, $committed, 'a crash loses no finished batch');
 
-# A timeout of a lone CALL, and a second run that gives up.
+# A lock timeout, and a second run that gives up.
 my $gatekeeper = $node->spawn('LOCK landing.web; SELECT pg_sleep(3600)');
 my $keeper_pid = $node->await("SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'");
 like($node->error_of("SET lock_timeout = '1ms'; $run"), qr/lock timeout/, 'a run gives up on a locked source');
 like($node->sql('SELECT status, error FROM party.batches ORDER BY batch_id DESC LIMIT 1'), qr/^failed.*lock timeout/, 'and says so');
+# An operator in the entity's schema, which the owner could have made, must not run as the caller.
+$node->sql(q{CREATE FUNCTION party.glue(text, integer) RETURNS text LANGUAGE sql RETURN 'the owner speaks ';
+             CREATE OPERATOR party.|| (LEFTARG = text, RIGHTARG = integer, FUNCTION = party.glue)});
 my $first = $node->spawn($run);
 my $pid = $node->await("SELECT pid FROM er.progress WHERE step = 'lock web'");
 like($node->error_of("CALL er.run('party', wait => '$_')"), qr/"party" is being changed by process $pid .*at step "lock web"/,
