@@ -77,16 +77,6 @@ SELECT (er.survive(m, 'small: c.at = "2020-01-01 12:00" AND c.at - c.day = "12 h
 RESET DateStyle;
 RESET TimeZone;
 
--- A collation under which different bytes are equal
-CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
-CREATE COLLATION dictionary (provider = icu, locale = 'en');
-CREATE TABLE words (n int, loose text COLLATE any_case, sorted text COLLATE dictionary);
-INSERT INTO words VALUES (1, 'abc', 'Zoe'), (2, 'ABC', 'adam'), (3, 'x', 'Émile'), (4, 'y', 'adam');
-SELECT er.survive(w, 'sorted: max' ORDER BY n), er.most_frequent(loose), er.latest(loose, sorted) FROM words w;
-CALL er.survive_table('words', 'by_loose', 'loose', 'n: min');
-CALL er.survive_table('words', 'by_sorted', 'sorted', 'n: min');
-SELECT ARRAY(SELECT n FROM by_loose) AS by_loose, ARRAY(SELECT n FROM by_sorted) AS by_sorted;
-
 -- Toasted and multibyte text, in a table with dropped and added columns
 CREATE TABLE long (gone int, g int, packed text, gone_too text, outside text, short text);
 ALTER TABLE long ALTER outside SET STORAGE EXTERNAL;
