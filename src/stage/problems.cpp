@@ -46,7 +46,16 @@ std::vector<pg::Row> Problems::rows_for(pg::Value key, std::span<const Arrival* 
 }
 
 void Problems::put(pg::Value key, std::span<const Arrival* const> arrivals, const Converter& converter) {
-  const std::vector<pg::Row> rows = rows_for(key, arrivals, converter);
+  std::vector<pg::Row> rows = rows_for(key, arrivals, converter);
+  // A record that is checked again has lost the source's spelling, which its violations still have.
+  std::string as_it_came;
+  if (kind_ == Kind::violations && !rows.empty() && arrivals.front()->origin == Origin::record) {
+    table_.find(0, {source_, dataset_, key}, [&](const pg::StoredRow& row) { as_it_came = row.text(given); });
+  }
+  if (!as_it_came.empty()) {
+    const Datum copy = pg::make_text(as_it_came);  // any value of variable length is copied as a text is
+    for (pg::Row& row : rows) row.set(given, copy);
+  }
   table_.put({source_, dataset_, key}, std::vector<pg::RowView>(rows.begin(), rows.end()));
 }
 
