@@ -75,11 +75,13 @@ for my $kept (glob 'test/fixtures/kept/format_*.sql') {
         is($copy->faults, '', 'er.verify finds nothing');
         $copy->sql("CALL er.run_group('nightly', '2024-03-03')");
         is($copy->sql('SELECT digest.published()'), $published, 'a run of the same data changes nothing');
-        is($copy->sql(Hub::carry_on()), $outcome, 'it carries on as a new entity does');
+        $copy->sql(Hub::carry_on());
+        is($copy->sql('SELECT digest.published(false)'), $original->sql('SELECT digest.published(false)'),
+            'it carries on, and rolls back to its first batch');
         is($copy->faults, '', 'er.verify still finds nothing');
 
         my $shape = "SELECT table_name, column_name, udt_name FROM information_schema.columns WHERE table_schema = 'party' ORDER BY 1, 2";
-        is($copy->sql($shape), $original->sql($shape), 'it has the columns of a new entity: a change of them needs a migration');
+        is($copy->sql($shape), $original->sql($shape), 'it has the columns of a new entity: else migrate it, or before a release run scripts/keep_dump.sh');
     };
 }
 
