@@ -44,6 +44,7 @@ CompiledRules::CompiledRules(const Rules& rules, Phase phase, const store::Datas
 }
 
 void CompiledRules::run(Step& step, store::CheckedRow& row) {
+  if (step.rule.is_cleanser() && std::ranges::count(row.pinned, step.attribute) > 0) return;
   if (step.applies_when && !step.applies_when->holds(row.values)) return;
   const pg::Value value = step.expression->evaluate(0, row.values);
   const Rule& rule = step.rule;

@@ -38,6 +38,22 @@ std::vector<GlobalId> ids_to_publish(store::Entity& entity) {
   return ids;
 }
 
+// Today's rules were checked when they were given, but an older one may use a column that has since been dropped.
+void check_still_compile(const store::Entity& entity, const quality::Rules& rules) {
+  try {
+    for (const store::Dataset& dataset : entity.datasets()) {
+      for (const Phase phase : {Phase::source, Phase::golden}) quality::CompiledRules::of(rules, phase, dataset);
+    }
+  } catch (const std::exception& error) {
+    const auto* from_server = dynamic_cast<const pg::ServerError*>(&error);
+    if (from_server != nullptr &&
+        ERRCODE_TO_CATEGORY(from_server->data().sqlerrcode) != ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION)
+      throw;
+    throw Error(sqlstate::object_not_in_prerequisite_state, concat("a rule in effect no longer works: ", error.what()),
+                "If it has been changed or dropped since, reapply its suite too, or call er.run.");
+  }
+}
+
 // The first write to a table builds its indexes, which no worker can do beside another.
 void open_tables_to_workers(store::Batch& batch) {
   std::vector<std::string> tables{"er_rejects", "er_violations", "er_due"};
@@ -101,11 +117,7 @@ void Reapply::plan(store::Batch& batch) {
   const quality::Rules before = quality::Rules::in_effect(entity);
   const quality::Rules today = quality::Rules::configured(entity);
   const quality::Rules rules = options_.suites ? before.with_suites_of(today, *options_.suites) : today;
-  pg::explained("in the rules as they were last applied", "Reapply that rule's suite too.", [&] {
-    for (const store::Dataset& dataset : entity.datasets()) {
-      for (const Phase phase : {Phase::source, Phase::golden}) quality::CompiledRules::of(rules, phase, dataset);
-    }
-  });
+  check_still_compile(entity, rules);
   for (const Phase phase : {Phase::source, Phase::golden}) rules.put_into_effect(batch, phase);
 
   const std::string publishing_stamp = Publishing::stamp(entity, rules);

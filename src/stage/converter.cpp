@@ -278,8 +278,10 @@ Datum Converter::as_given(const Arrival& arrival) const {
   std::vector<std::string> given;
   for (size_t field = 0; field < fields_.size(); ++field) {
     if (!arrival.given[field] || (field == fields_.deleted && !arrival.is_delete)) continue;
-    given.insert(given.end(),
-                 {fields_.names[field], field == fields_.deleted ? "deleted" : given_text(arrival, field)});
+    const std::string text = field == fields_.deleted ? "deleted" : given_text(arrival, field);
+    // A reject may be tried again when the source is not there to say that its padding means nothing.
+    given.insert(given.end(), {fields_.names[field],
+                               is_file_ && arrival.origin == Origin::source ? std::string(pg::tidied(text)) : text});
   }
   return pg::make_array(given);
 }

@@ -31,7 +31,8 @@ struct CheckedRow {
 
   pg::Row values;
   std::vector<Finding> findings;
-  double confidence = 1;  // the share of its trust that warnings have left it
+  std::vector<size_t> pinned;  // the attributes that a steward has set, which no cleanser changes
+  double confidence = 1;       // the share of its trust that warnings have left it
 };
 
 // What a batch holds of one record. The rows are laid out as the records are.

@@ -74,6 +74,10 @@ std::optional<int64_t> Composer::compose(std::span<const pg::RowView> records, G
     const size_t start = keys_.size();
     if (keep_ == Keep::all) append_sortable(keys_, uint64_t{grouped_.size()});
     for (const auto& [position, canonical] : group_by_) canonical.append(keys_, record[position]);
+    if (keep_ == Keep::distinct) {  // one key may mean two records in two sources
+      for (const store::DerivedColumn& column : table.derived_columns())
+        append_sortable(keys_, uint64_t{column.value(record).value_or(0)});
+    }
     grouped_.push_back({start, keys_.size() - start, &record});
   }
   const auto key_of = [&](const Keyed& keyed) {

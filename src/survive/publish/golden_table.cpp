@@ -38,8 +38,12 @@ GoldenRow& GoldenTable::add_row() {
 
 void GoldenTable::apply_rules() {
   std::vector<pg::Value> before;
-  for (const GoldenRow* row : rows_) {
-    for (size_t i = 0; i < layout_.attribute_count; ++i) before.push_back(row->values[i]);
+  for (GoldenRow* row : rows_) {
+    row->pinned.clear();
+    for (size_t i = 0; i < layout_.attribute_count; ++i) {
+      before.push_back(row->values[i]);
+      if (row->origins[i].state == GoldenRow::State::pinned) row->pinned.push_back(i);
+    }
   }
   finishing_.rules->apply(std::vector<store::CheckedRow*>(rows_.begin(), rows_.end()));
   auto chosen = before.begin();
@@ -47,9 +51,7 @@ void GoldenTable::apply_rules() {
     for (size_t i = 0; i < layout_.attribute_count; ++i, ++chosen) {
       const pg::Column& attribute = dataset_.attributes[i];
       GoldenRow::Origin& origin = row->origins[i];
-      if (origin.state == GoldenRow::State::pinned) {
-        row->values.set(i, *chosen);
-      } else if (!pg::identical(attribute, *chosen, row->values[i])) {
+      if (!pg::identical(attribute, *chosen, row->values[i])) {
         origin = {origin.record, origins_.number_of(attribute.name, "golden cleanser"), GoldenRow::State::cleansed};
       }
     }

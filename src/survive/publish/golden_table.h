@@ -35,6 +35,7 @@ class GoldenTable {
   GoldenTable(store::Batch& batch, const store::Dataset& dataset, Finishing finishing);
 
   Origins& origins() { return origins_; }
+  const std::vector<store::DerivedColumn>& derived_columns() const { return finishing_.derived; }
   const store::Counts& counts() const { return golden_.counts(); }
 
   // The rows that are added after this are all that the entity has.
