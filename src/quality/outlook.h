@@ -85,7 +85,7 @@ class Outlook {
   void add_version(Record record, Version version, const store::CheckedRow& row);
   void add_child(const store::Dataset& dataset, const store::Versions& versions);
   void add_dependency(Reference& reference, pg::RowView row, Version version);
-  void note_stored(Record record, const pg::RowView* stored);
+  void note_stored(Record record, const pg::RowView* row);
   void take_as_stored(Record record, const pg::RowView* row);
   const pg::StoredRow* look_up(SourceKey key);
   void scan_stored();
