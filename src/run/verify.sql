@@ -31,6 +31,8 @@ BEGIN
   FROM (SELECT DISTINCT global_id FROM xref WHERE global_id IS NOT NULL) x
   FULL JOIN (SELECT global_id FROM golden) g ON g.global_id = x.global_id, coalesce(x.global_id, g.global_id) id
   WHERE (x.global_id IS NULL OR g.global_id IS NULL) AND NOT EXISTS (SELECT FROM waiting WHERE list = 'ids_to_publish' AND item = id)
+    AND NOT EXISTS (SELECT FROM waiting JOIN (SELECT er_no, source_name, source_key FROM er_records) r ON r.er_no = item
+                    JOIN xref member USING (source_name, source_key) WHERE list = 'to_match' AND member.global_id = id)
   UNION ALL
   SELECT 'an ID that would be issued again', 'er_global_ids', max(global_id)::text FROM xref
   HAVING max(global_id) > (SELECT CASE WHEN is_called THEN last_value ELSE last_value - 1 END FROM er_global_ids);
