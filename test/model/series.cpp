@@ -80,10 +80,11 @@ void Series::run() {
   const Id batch = hub_.call("run", arguments + (rebuilds ? ", rebuild => true" : ""));
 
   const State before = state_;
-  const bool was_settled = is_settled();
+  // The rejects of a source that went unread are respelled by the run that reads it.
+  const bool was_settled = is_settled() && progress_.has_read_all;
   stage_sources(only);
   merge_records(batch);
-  progress_ = {.settled_for = configuration_};
+  progress_ = {.settled_for = configuration_, .has_read_all = !only};
 
   const Tables tables = all_tables();
   const bool changed = tables != checker_.tables();

@@ -26,6 +26,7 @@ class Series {
   struct Progress {
     bool is_merged = true;  // nothing was staged since the last merge
     int settled_for = -1;   // the configuration that all steps have seen, if there is one
+    bool has_read_all = false;
   };
   struct Batch {
     enum Kind { changing_run, quiet_run, stewards_call, other };
