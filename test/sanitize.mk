@@ -3,6 +3,8 @@
 SANITIZED = BUILD=$(BUILD)-sanitize \
   EXTRA_CXXFLAGS='-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer $(EXTRA_CXXFLAGS)'
 SERVER_SUITES = $(filter-out unit,$(SUITES))
+# A server that brings its own, as conda's does, may need that one.
+CXX_LIBRARY = $(or $(wildcard $(libdir)/libstdc++.so.6),$(shell $(CXX) -print-file-name=libstdc++.so))
 
 sanitize: $(addprefix build-,$(SERVER_SUITES))
 	$(MAKE) -s $(SANITIZED) all
@@ -11,7 +13,7 @@ sanitize: $(addprefix build-,$(SERVER_SUITES))
 # The server is not built with them, so their runtime is preloaded. It frees its memory only by exiting, and measures
 # its stack by the addresses of variables.
 run-sanitized:
-	+LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+	+LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $(CXX_LIBRARY)" \
 	  ASAN_OPTIONS=detect_leaks=0:detect_stack_use_after_return=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
 	  scripts/with_server.sh scripts/run_suites.sh $(BUILD) $(SERVER_SUITES)
 

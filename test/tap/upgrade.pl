@@ -20,7 +20,8 @@ $new->init(extra => [ '--encoding=UTF8', '--locale=C', !$has_checksums && $new->
 $new->append_conf('postgresql.conf', 'client_min_messages = warning');
 command_ok([ 'pg_upgrade', '--no-sync', '-b', $old_bin, '-B', $new_bin, '-d', $old->data_dir, '-D', $new->data_dir,
              '-p', $old->port, '-P', $new->port, '-s', $new->host ],
-    'pg_upgrade from ' . $old->pg_version . ' to ' . $new->pg_version);
+    'pg_upgrade from ' . $old->pg_version . ' to ' . $new->pg_version)
+  or diag map { slurp_file($_) =~ /(^pg_restore: error.*)/ms } glob $new->data_dir . '/pg_upgrade_output.d/*/log/*.log';
 $_->start for $old, $new;
 
 is($new->stored, $stored, 'every row is there');
