@@ -15,7 +15,17 @@ namespace er::stage {
 // 20 bytes, stored as they are.
 #pragma pack(push, 4)
 struct Fingerprinted {
-  Hash128 fingerprint;
+  // A Hash128 could not lie at every multiple of 4.
+  struct Hash {
+    Hash() = default;
+    Hash(Hash128 hash) : high(hash.high), low(hash.low) {}
+    operator Hash128() const { return {high, low}; }
+
+    uint64_t high = 0;
+    uint64_t low = 0;
+  };
+
+  Hash fingerprint;
   uint32_t row : 30;  // from 1
   uint32_t tag : 2;   // the caller's
 };
