@@ -1,6 +1,7 @@
 -- er.reapply.
 CREATE SCHEMA quality_reapply;
 SET search_path = quality_reapply;
+SET jit = off;
 \pset format unaligned
 \pset null -
 SET client_min_messages = warning;
