@@ -11,7 +11,9 @@ namespace er {
 inline constexpr size_t huge_page_size = size_t{2} << 20;
 
 struct FreeBlock {
-  void operator()(void* block) const { std::free(block); }
+  void operator()(void* block) const;
+
+  size_t size = 0;
 };
 using Block = std::unique_ptr<char, FreeBlock>;
 
@@ -32,7 +34,7 @@ struct BlockAllocator {
   BlockAllocator(const BlockAllocator<Other>& /*other*/) {}  // NOLINT(google-explicit-constructor)
 
   T* allocate(size_t count) { return reinterpret_cast<T*>(allocate_block(count * sizeof(T)).release()); }
-  void deallocate(T* block, size_t /*count*/) { FreeBlock()(block); }
+  void deallocate(T* block, size_t count) { FreeBlock{count * sizeof(T)}(block); }
   bool operator==(const BlockAllocator&) const = default;
 };
 

@@ -25,7 +25,7 @@ void Buckets::for_each(FunctionRef<void(std::span<const Node>)> visit) {
 
 void refuse_volatile(const pg::Expressions& expressions, const std::string& argument) {
   if (!expressions.is_volatile()) return;
-  throw Error(sqlstate::invalid_parameter_value, concat(argument, " calls a volatile function"),
+  throw Error(sqlstate::invalid_parameter_value, concat("a volatile function or the clock is used in ", argument),
               "Matching must give the same answer for the same records. If the function does, declare it IMMUTABLE.");
 }
 

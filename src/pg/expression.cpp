@@ -11,6 +11,7 @@ extern "C" {
 #include <parser/parse_collate.h>
 #include <parser/parse_expr.h>
 #include <parser/parser.h>
+#include <utils/fmgroids.h>
 }
 
 namespace er::pg {
@@ -19,6 +20,22 @@ namespace {
 constexpr size_t longest_expression = size_t{64} << 10;
 
 std::string context_of(std::string_view argument, std::string_view text) { return concat("in ", argument, ": ", text); }
+
+// The server calls these stable, but they give another value in the next batch.
+bool reads_clock(::Node* node, void* unused) {
+  if (node == nullptr) return false;
+  if (node->type == T_SQLValueFunction) return true;
+  const auto is_clock = [](Oid function, void*) {
+    return function == F_NOW || function == F_TRANSACTION_TIMESTAMP || function == F_STATEMENT_TIMESTAMP ||
+           function == F_AGE_TIMESTAMP || function == F_AGE_TIMESTAMPTZ;
+  };
+#if PG_VERSION_NUM >= 160000
+  const auto walker = reads_clock;
+#else
+  const auto walker = reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(reads_clock));
+#endif
+  return check_functions_in_node(node, is_clock, nullptr) || expression_tree_walker(node, walker, unused);
+}
 
 List* parse_list(std::string_view list, std::string_view argument) {
   if (list.size() > longest_expression) {
@@ -153,7 +170,8 @@ Expressions::Expressions(std::string_view list, std::span<const Column> columns,
       Compiled& compiled = compiled_.emplace_back();
       compiled.result = Column::of({}, call([&] { return exprType(typed); }));
       compiled.plan = call([&] { return expression_planner(reinterpret_cast<Expr*>(typed)); });
-      is_volatile_ = is_volatile_ || call([&] { return contain_volatile_functions(typed); });
+      is_volatile_ =
+          is_volatile_ || call([&] { return contain_volatile_functions(typed) || reads_clock(typed, nullptr); });
       if (IsA(typed, Var) && !options.over_pair) compiled.plain_column = castNode(Var, typed)->varattno - 1;
     }
     recover();

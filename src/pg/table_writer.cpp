@@ -78,7 +78,7 @@ class DirectWriter final : public TableWriter {
     call([&] { simple_table_tuple_delete(relation_, &place, InvalidSnapshot); });
   }
 
-  void flush() override {
+  void flush() override try {
     if (buffered_ == 0) return;
     check_interrupts();
     const AllocateIn scope(GetPerTupleMemoryContext(state_));
@@ -95,6 +95,12 @@ class DirectWriter final : public TableWriter {
     });
     written_bytes_ += buffered_bytes_;
     buffered_ = buffered_bytes_ = 0;
+  } catch (ServerError& error) {
+    if (error.data().sqlerrcode == ERRCODE_PROGRAM_LIMIT_EXCEEDED) {
+      error.explain(concat("writing ", quoted_name(RelationGetRelationName(relation_))),
+                    "A row must fit a page once its long values are moved out. Move attributes to a child dataset.");
+    }
+    throw;
   }
 
  private:

@@ -122,6 +122,20 @@ CREATE FUNCTION er_internal.own_relations() RETURNS text[] STABLE LANGUAGE sql A
                      FROM unnest(ARRAY['golden', 'records', 'lineage']) stem, unnest(er_internal.all_datasets()) dataset))
 $$;
 
+-- An entity's functions, and other entities' references, hold its name. After a rename they would read another's data.
+CREATE FUNCTION er_internal.refuse_rename() RETURNS event_trigger LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF EXISTS (SELECT FROM pg_event_trigger_ddl_commands() command
+             JOIN pg_namespace ON pg_namespace.oid = command.objid
+             JOIN pg_class ON relnamespace = command.objid AND relname = 'er_entity'
+             JOIN pg_proc ON pronamespace = command.objid AND proname = 'changes_since'
+             WHERE strpos(prosrc, format(' FROM %I.changes ', nspname)) = 0) THEN
+    RAISE feature_not_supported USING MESSAGE = 'an entity cannot be renamed',
+      HINT = 'To show its tables under another name, make a schema of views.';
+  END IF;
+END $$;
+CREATE EVENT TRIGGER er_refuse_rename ON ddl_command_end WHEN TAG IN ('ALTER SCHEMA') EXECUTE FUNCTION er_internal.refuse_rename();
+
 -- NULL for a caller without access.
 CREATE FUNCTION er_internal.batch_group_of(entity text) RETURNS text STABLE STRICT
 LANGUAGE c AS 'MODULE_PATHNAME', 'er_batch_group_of';

@@ -1,5 +1,7 @@
 #include "store/scope.h"
 
+#include <bit>
+
 #include "base/interrupt.h"
 
 namespace er::store {
@@ -17,7 +19,7 @@ Scope::Scope(Batch& batch) : batch_(batch), records_(batch, batch.entity.main_da
 bool Scope::is_too_much(size_t record_count) const {
   constexpr size_t probes_per_scanned_row = 5;
   return record_count * probes_per_scanned_row > static_cast<size_t>(records_.last_number()) ||
-         known_bytes_ > batch_.workspace.memory_limit / 3;
+         known_bytes_ > batch_.workspace.memory_limit / 2;
 }
 
 Scope::Known& Scope::remember(pg::RowView record) {
@@ -27,7 +29,8 @@ Scope::Known& Scope::remember(pg::RowView record) {
   packed_.clear();
   pg::pack(records_.stored_columns(), record, packed_);
   known = &known_.emplace_back(Known{.row = pg::unpack_copy(records_.stored_columns(), packed_, memory_.context())});
-  known_bytes_ += 2 * (packed_.size() + sizeof(Datum) * records_.columns().size());  // with rounding, and the maps
+  known_bytes_ += std::bit_ceil(packed_.size() + (sizeof(Datum) + 1) * records_.stored_columns().size()) +
+                  3 * sizeof(Known);  // as the server rounds it, and the maps
   return *known;
 }
 
