@@ -5,7 +5,7 @@
 #include "pg/arguments.h"
 #include "pg/names.h"
 #include "run/batch_shell.h"
-#include "run/check_rules.h"
+#include "run/configure/check_rules.h"
 #include "run/hooks.h"
 
 extern "C" {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "stage/column_pair.h"
+#include "stage/toolbox/column_pair.h"
 
 namespace er::stage {
 

@@ -1,4 +1,4 @@
-#include "stage/diff_layout.h"
+#include "stage/toolbox/diff_layout.h"
 
 #include "base/text.h"
 #include "pg/names.h"

@@ -1,4 +1,4 @@
-#include "stage/key_printer.h"
+#include "stage/toolbox/key_printer.h"
 
 #include <array>
 

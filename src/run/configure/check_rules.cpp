@@ -1,4 +1,4 @@
-#include "run/check_rules.h"
+#include "run/configure/check_rules.h"
 
 #include "match/matcher.h"
 #include "quality/compiled_rules.h"

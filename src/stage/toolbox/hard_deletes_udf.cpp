@@ -8,11 +8,11 @@
 #include "pg/names.h"
 #include "pg/query.h"
 #include "pg/settings.h"
-#include "stage/column_pair.h"
-#include "stage/fingerprint_list.h"
-#include "stage/kept_rows.h"
-#include "stage/key_printer.h"
-#include "stage/key_reader.h"
+#include "stage/toolbox/column_pair.h"
+#include "stage/toolbox/fingerprint_list.h"
+#include "stage/toolbox/kept_rows.h"
+#include "stage/toolbox/key_printer.h"
+#include "stage/toolbox/key_reader.h"
 
 extern "C" {
 #include <catalog/objectaddress.h>

@@ -1,6 +1,6 @@
 #include "pg/arguments.h"
 #include "pg/memory.h"
-#include "stage/key_printer.h"
+#include "stage/toolbox/key_printer.h"
 
 extern "C" {
 #include <funcapi.h>

@@ -1,4 +1,4 @@
-#include "stage/column_pair.h"
+#include "stage/toolbox/column_pair.h"
 
 #include "pg/names.h"
 #include "pg/query.h"

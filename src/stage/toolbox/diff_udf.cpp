@@ -3,12 +3,12 @@
 #include "pg/query.h"
 #include "pg/settings.h"
 #include "pg/value_order.h"
-#include "stage/diff_layout.h"
-#include "stage/fingerprint_list.h"
-#include "stage/kept_rows.h"
-#include "stage/key_printer.h"
-#include "stage/key_reader.h"
 #include "stage/row_fingerprint.h"
+#include "stage/toolbox/diff_layout.h"
+#include "stage/toolbox/fingerprint_list.h"
+#include "stage/toolbox/kept_rows.h"
+#include "stage/toolbox/key_printer.h"
+#include "stage/toolbox/key_reader.h"
 
 namespace er::stage {
 namespace {

@@ -1,4 +1,4 @@
-#include "stage/kept_rows.h"
+#include "stage/toolbox/kept_rows.h"
 
 #include <stdexcept>
 
