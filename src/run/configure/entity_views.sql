@@ -77,10 +77,14 @@ DECLARE
       CASE WHEN r.er_state = 'w' THEN 'withheld'
            WHEN r.er_state = 'a' THEN
              CASE WHEN r.er_no IN (SELECT record_no FROM er_decision_members WHERE group_no = -1) THEN 'withheld' ELSE 'active' END
-           WHEN EXISTS (SELECT FROM er_former_members former WHERE former.record_no = r.er_no
-                        AND (EXISTS (SELECT FROM xref WHERE xref.global_id = former.global_id)
-                          OR EXISTS (SELECT FROM er_heirs WHERE er_heirs.global_id = former.global_id))) THEN 'partial'
+           WHEN partial.record_no IS NOT NULL THEN 'partial'
            ELSE 'deleted' END $case$ END;
+  -- A join, since subqueries on each record would be costed so high that every query paid for JIT.
+  partial text := CASE dataset WHEN '' THEN $join$
+    LEFT JOIN (SELECT record_no FROM er_former_members former
+               WHERE EXISTS (SELECT FROM xref WHERE xref.global_id = former.global_id
+                             UNION ALL SELECT FROM er_heirs WHERE er_heirs.global_id = former.global_id)) partial
+      ON partial.record_no = r.er_no $join$ END;
   list text := (
     SELECT string_agg(CASE column_name WHEN 'er_state' THEN state || ' AS record_state' ELSE 'r.' || quote_ident(column_name) END,
                       ', ' ORDER BY column_no)
@@ -88,7 +92,7 @@ DECLARE
     WHERE column_name NOT IN ('er_no', 'er_sequence', 'er_updated', 'er_raw', 'er_confidence')
       AND (column_name <> 'er_parent' OR dataset <> ''));
 BEGIN
-  EXECUTE format('CREATE OR REPLACE VIEW %I AS SELECT %s FROM %I r', er_internal.table_of('records', dataset), list, stored);
+  EXECUTE format('CREATE OR REPLACE VIEW %I AS SELECT %s FROM %I r %s', er_internal.table_of('records', dataset), list, stored, partial);
 END $$;
 
 CREATE PROCEDURE er_internal.create_lineage_view(dataset text) LANGUAGE plpgsql AS $$
