@@ -86,9 +86,10 @@ const std::vector<store::RecordNo>& KeyIndex::candidates(const Hash128& key) {
   candidates_.clear();
   for (const Segment& segment : segments_) {
     if (segment.size == 0) continue;
-    const auto hash_of = [](Entry entry) { return entry & ~record_mask; };
-    for (const Entry entry : std::ranges::equal_range(chunk(segment, chunk_of(segment, wanted)), wanted, {}, hash_of)) {
-      candidates_.push_back(static_cast<store::RecordNo>(entry & record_mask));
+    const std::vector<Entry>& entries = chunk(segment, chunk_of(segment, wanted));
+    for (auto entry = std::ranges::lower_bound(entries, wanted);
+         entry != entries.end() && (*entry & ~record_mask) == wanted; ++entry) {
+      candidates_.push_back(static_cast<store::RecordNo>(*entry & record_mask));
     }
   }
   store::sort_and_drop_repeats(candidates_);

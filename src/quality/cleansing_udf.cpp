@@ -14,10 +14,18 @@ Datum cleanse(FunctionCallInfo call, FunctionRef<std::string(std::string_view)> 
 
 }  // namespace
 
-ER_FUNCTION(er_clean_space) { return cleanse(fcinfo, [](std::string_view text) { return clean_space(text); }); }
-ER_FUNCTION(er_fold) { return cleanse(fcinfo, [](std::string_view text) { return fold(text); }); }
-ER_FUNCTION(er_digits) { return cleanse(fcinfo, [](std::string_view text) { return digits(text); }); }
-ER_FUNCTION(er_clean_email) { return cleanse(fcinfo, [](std::string_view text) { return clean_email(text); }); }
+ER_FUNCTION(er_clean_space) {
+  return cleanse(fcinfo, [](std::string_view text) { return clean_space(text); });
+}
+ER_FUNCTION(er_fold) {
+  return cleanse(fcinfo, [](std::string_view text) { return fold(text); });
+}
+ER_FUNCTION(er_digits) {
+  return cleanse(fcinfo, [](std::string_view text) { return digits(text); });
+}
+ER_FUNCTION(er_clean_email) {
+  return cleanse(fcinfo, [](std::string_view text) { return clean_email(text); });
+}
 
 ER_FUNCTION(er_clean_phone) {
   constexpr int greatest_code = 999;

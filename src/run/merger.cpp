@@ -80,8 +80,9 @@ identity::Clusters Merger::constrained_clusters() {
   for (Node node = 0; node < scope_.size(); ++node) {
     if (!scope_.is_active(node)) clusters.exclude(node);
     if (duplicate_free_.empty()) continue;
-    const auto found = std::ranges::equal_range(duplicate_free_, scope_.source(node));
-    if (!found.empty()) clusters.mark(node, found.begin() - duplicate_free_.begin());
+    const auto found = std::ranges::lower_bound(duplicate_free_, scope_.source(node));
+    if (found != duplicate_free_.end() && *found == scope_.source(node))
+      clusters.mark(node, found - duplicate_free_.begin());
   }
   return clusters;
 }

@@ -35,8 +35,8 @@ TEST(Cleansing, DigitsOfAnyScript) {
 }
 
 TEST(Cleansing, EmailKeepsTheAddressAlone) {
-  for (const char* text : {"ann+a@example.org", " Ann+A@Example.ORG\u00a0", "mailto:ann+a@example.org",
-                           "Lee, Ann <Ann+a@example.org>"}) {
+  for (const char* text :
+       {"ann+a@example.org", " Ann+A@Example.ORG\u00a0", "mailto:ann+a@example.org", "Lee, Ann <Ann+a@example.org>"}) {
     EXPECT_EQ(clean_email(text), "ann+a@example.org") << text;
   }
   EXPECT_EQ(clean_email("JÖRG@straße.de"), "jörg@straße.de");
