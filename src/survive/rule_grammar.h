@@ -7,6 +7,8 @@ namespace er::survive::grammar {
 
 using namespace tao::pegtl;  // NOLINT(google-build-using-namespace): a grammar is written in its words
 
+// NOLINTBEGIN(readability-identifier-naming): named as PEGTL names its own rules
+
 // clang-format off
 struct comment : seq<two<'-'>, star<not_one<'\n', '\r'>>> {};
 struct gap : star<sor<space, comment>> {};
@@ -99,5 +101,7 @@ template <> inline constexpr const char* expected<colon> = "\":\"";
 template <> inline constexpr const char* expected<step> = "a technique or a condition";
 template <> inline constexpr const char* expected<rule_end> = "THEN or \";\"";
 // clang-format on
+
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace er::survive::grammar
