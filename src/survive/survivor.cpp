@@ -37,7 +37,7 @@ class Planner {
     if (!find_unnamed(rules) && !unnamed_.empty()) rules.push_back(std::move(parse_rules(default_rule).front()));
     for (size_t i = 0; i < rules.size(); ++i) add_rule(rules[i], static_cast<int32_t>(i));
     std::ranges::reverse(plans_);
-    std::ranges::stable_partition(plans_, [](const Plan& plan) { return !plan.is_last_resort; });
+    std::stable_partition(plans_.begin(), plans_.end(), [](const Plan& plan) { return !plan.is_last_resort; });
     return std::move(plans_);
   }
 
