@@ -47,6 +47,17 @@ Relation open_index(const Table& table, std::span<const size_t> columns) {
   });
 }
 
+ScanKeyData* scan_keys(Relation index, size_t count, StrategyNumber strategy) {
+  auto* keys = static_cast<ScanKeyData*>(palloc(count * sizeof(ScanKeyData)));
+  for (size_t i = 0; i < count; ++i) {
+    const Oid type = index->rd_opcintype[i];
+    const Oid comparison = get_opfamily_member(index->rd_opfamily[i], type, type, static_cast<int16>(strategy));
+    ScanKeyEntryInitialize(&keys[i], 0, static_cast<AttrNumber>(i + 1), strategy, InvalidOid, index->rd_indcollation[i],
+                           get_opcode(comparison), 0);
+  }
+  return keys;
+}
+
 }  // namespace
 
 Fields fields_of(std::span<const Column> columns) {
@@ -156,13 +167,8 @@ Lookup::Lookup(const Table& table, std::span<const size_t> columns) : table_(tab
   }
   call([&] {
     slot_ = table_slot_create(table.relation(), nullptr);
-    equalities_ = static_cast<ScanKeyData*>(palloc(columns.size() * sizeof(ScanKeyData)));
-    for (size_t i = 0; i < columns.size(); ++i) {
-      const Oid type = index_->rd_opcintype[i];
-      const Oid equals = get_opfamily_member(index_->rd_opfamily[i], type, type, BTEqualStrategyNumber);
-      ScanKeyEntryInitialize(&equalities_[i], 0, static_cast<AttrNumber>(i + 1), BTEqualStrategyNumber, InvalidOid,
-                             index_->rd_indcollation[i], get_opcode(equals), 0);
-    }
+    equalities_ = scan_keys(index_, columns.size(), BTEqualStrategyNumber);
+    lower_bounds_ = scan_keys(index_, columns.size(), BTGreaterEqualStrategyNumber);
   });
 }
 
@@ -180,7 +186,7 @@ bool Lookup::is_possible(const Table& table, std::span<const size_t> columns) {
   return index != nullptr;
 }
 
-void Lookup::start(Key key) {
+void Lookup::start(Key key, bool is_lower_bound) {
   const AllocateIn scope(memory_);
   for (size_t i = 0; i < key.size(); ++i) {
     equalities_[i].sk_argument = key[i].value_or(0);
@@ -197,7 +203,13 @@ void Lookup::start(Key key) {
 #endif
       scan_key_count_ = key.size();
     }
+    // The scan takes a copy of the keys.
+    if (is_lower_bound) {
+      lower_bounds_[count - 1].sk_argument = equalities_[count - 1].sk_argument;
+      std::swap(equalities_[count - 1], lower_bounds_[count - 1]);
+    }
     index_rescan(scan_, equalities_, count, nullptr, 0);
+    if (is_lower_bound) std::swap(equalities_[count - 1], lower_bounds_[count - 1]);
   });
 }
 
@@ -213,6 +225,11 @@ const StoredRow* Lookup::fetch(bool forward) {
 
 const StoredRow* Lookup::first(Key key) {
   start(key);
+  return next();
+}
+
+const StoredRow* Lookup::first_from(Key key) {
+  start(key, true);
   return next();
 }
 

@@ -96,11 +96,14 @@ class Lookup {
   const StoredRow* first(Key key);
   const StoredRow* next();
 
+  // The same, but the last value of `key`, which is not NULL, is the least that its column may have.
+  const StoredRow* first_from(Key key);
+
   // The row with the greatest key.
   const StoredRow* last();
 
  private:
-  void start(Key key);
+  void start(Key key, bool is_lower_bound = false);
   const StoredRow* fetch(bool forward);
 
   const Table& table_;
@@ -110,6 +113,7 @@ class Lookup {
   IndexScanDescData* scan_ = nullptr;
   size_t scan_key_count_ = 0;
   ScanKeyData* equalities_ = nullptr;
+  ScanKeyData* lower_bounds_ = nullptr;
   TupleTableSlot* slot_ = nullptr;
   Row values_;
   StoredRow row_{};

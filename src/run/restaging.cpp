@@ -28,7 +28,6 @@ void restage(store::Batch& batch, const quality::Rules& rules, const store::Data
         };
         const auto feed = std::ranges::find_if(feeds, is_its_feed);
         if (feed == feeds.end()) return;  // its source was dropped
-        const pg::AllocateIn own(memory);
         restager = restagers
                        .try_emplace(feed->source, batch, records, *feed, compiled.get(),
                                     batch.add_step("stage", feed->source, dataset.name))
@@ -36,7 +35,12 @@ void restage(store::Batch& batch, const quality::Rules& rules, const store::Data
       }
       restager->second.add(record);
     };
-    for (const int64_t number : block) records.find(store::Records::by_number, {Int32GetDatum(number)}, add);
+    const pg::AllocateIn own(memory);
+    for (const pg::StoredRow* record = records.first_from(store::Records::by_number, {Int32GetDatum(block.front())});
+         record != nullptr && layout.number_of(*record) <= block.back();
+         record = records.next(store::Records::by_number)) {
+      if (std::ranges::binary_search(block, layout.number_of(*record))) add(*record);
+    }
     for (auto& [source, restager] : restagers) restager.write();
     restagers.clear();
     memory.reset();

@@ -30,6 +30,7 @@ class Problems {
 
   bool is_unfilled() const { return table_.is_unfilled(); }
   void for_each(pg::RowVisitor visit) { table_.find(0, {source_, dataset_}, visit); }
+  const pg::StoredRow* first_from(Datum key) { return table_.first_from(0, {source_, dataset_, key}); }
   void for_each_under(Datum key, pg::RowVisitor visit) { table_.find(0, {source_, dataset_, key}, visit); }
   void for_each_that_may_mend(pg::RowVisitor visit) { table_.find(1, {source_, dataset_, BoolGetDatum(true)}, visit); }
 

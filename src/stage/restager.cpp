@@ -37,15 +37,24 @@ void Restager::write() {
   Choice choice(dataset, false);
   std::ranges::sort(stored_, {}, [&](const pg::StoredRow& record) { return layout_.key_of(record); });
   auto stored = stored_.begin();
+  std::optional<std::string> next_listed =
+      "";  // few keys have a violation, so the index is asked for the next that has
   intake_.for_each_key([&](Intake::Group group) {
     const pg::StoredRow& record = *stored++;
     const Datum key = record.values[layout_.key];
     bool has_violation = false;
     bool hangs_on_another = false;
-    violations->for_each_under(key, [&](const pg::StoredRow& violation) {
-      has_violation = true;
-      hangs_on_another = hangs_on_another || violation.flag(Problems::may_mend);
-    });
+    if (next_listed && *next_listed < layout_.key_of(record)) {
+      const pg::StoredRow* violation = violations->first_from(key);
+      next_listed =
+          violation == nullptr ? std::nullopt : std::optional<std::string>(violation->text(Problems::source_key));
+    }
+    if (next_listed == layout_.key_of(record)) {
+      violations->for_each_under(key, [&](const pg::StoredRow& violation) {
+        has_violation = true;
+        hangs_on_another = hangs_on_another || violation.flag(Problems::may_mend);
+      });
+    }
     if (!has_violation && group.front()->findings.empty() && stays_the_same(*group.front(), record)) return;
     writer.rejects().for_each_under(key, [&](const pg::StoredRow&) { hangs_on_another = true; });
     if (hangs_on_another) return;

@@ -32,6 +32,9 @@ class VersionedTable {
   void scan(pg::RowVisitor visit) const;
   void find(size_t index, pg::Key key, pg::RowVisitor visit);
   const pg::StoredRow* first(size_t index, pg::Key key);
+  const pg::StoredRow* first_from(size_t index, pg::Key key) {
+    return unfilled_ ? nullptr : lookup(index).first_from(key);
+  }
   const pg::StoredRow* next(size_t index) { return lookup(index).next(); }
   const std::vector<size_t>& index_columns(size_t index) const { return index_columns_[index]; }
 
