@@ -1,26 +1,10 @@
 #include "stage/loader.h"
 
 #include "pg/names.h"
-#include "stage/row_fingerprint.h"
 
 namespace er::stage {
-namespace {
 
 using store::RecordState;
-
-// Fingerprints are of stored bytes, which mean the same only for the same types in the same database.
-std::string cache_stamp(const store::Entity& entity, const Feed& feed, const FeedQuery& query,
-                        const std::string& rules_stamp) {
-  store::Stamp stamp;
-  stamp.add(store::ConfigRows{feed.config})
-      .add(rules_stamp)
-      .add(query.columns)
-      .add(concat(entity.table_oid("er_fingerprints")));
-  for (const pg::Column& column : query.columns) stamp.add(concat(column.type));
-  return stamp.text();
-}
-
-}  // namespace
 
 Loader::Loader(store::Batch& batch, store::Records& records, const Feed& feed, LoadOptions options, store::Step& step)
     : batch_(batch),
@@ -35,103 +19,6 @@ Loader::Loader(store::Batch& batch, store::Records& records, const Feed& feed, L
       intake_(batch, feed, options_.query, options_.rules),
       erased_(batch.entity),
       choice_(*feed.dataset, !feed.is_full) {}
-
-void Loader::read() {
-  const store::StepTimer timer(step_);
-  batch_.progress.begin(concat("read ", feed_.source));
-  if (options_.query != nullptr && feed_.is_full && !options_.only_shows) {
-    cache_.emplace(batch_.entity, records_, feed_.source, feed_.dataset->name,
-                   cache_stamp(batch_.entity, feed_, *options_.query, options_.stamp), !options_.rules_changed);
-  }
-  if (options_.query != nullptr) read_source();
-  read_stored();
-}
-
-void Loader::read_source() {
-  const FeedQuery& query = *options_.query;
-  RowFingerprint fingerprint_of(query.columns);
-  const bool skips_unchanged = cache_ && !options_.rebuild;
-  const auto take = [&](TupleTableSlot* slot) {
-    batch_.progress.count();
-    const Hash128 fingerprint = cache_ ? fingerprint_of(slot) : Hash128();
-    if (const Fingerprinted* unchanged = skips_unchanged ? cache_->find(fingerprint) : nullptr) {
-      cache_->mark_present(static_cast<store::RecordNo>(unchanged->row));
-      ++counts_.rows;
-      ++counts_.usable;
-      if (unchanged->tag == FingerprintCache::holds_bad_value) ++counts_.faulty;
-      return;
-    }
-    const pg::RowView row = pg::deform(slot);
-    const std::string_view key = intake_.key_of(row);
-    if (key.empty() ? query.is_blank(row) : query.is_header(row)) return;
-    ++counts_.rows;
-    if (!key.empty()) ++counts_.usable;
-    intake_.add_source_row(key, row, fingerprint);
-  };
-  const char* hint =
-      feed_.config.has("mapping") ? "If the mapping has failed, write it so that it copes with every value." : "";
-  pg::explained(concat("reading ", feed_.description()), hint, [&] { batch_.read_source(query.sql, take); });
-  step_.counts.read = counts_.rows;
-}
-
-void Loader::read_contested_keys(bool only_unchanged) {
-  const FeedQuery& query = *options_.query;
-  RowFingerprint fingerprint_of(query.columns);
-  batch_.read_source(query.sql, [&](TupleTableSlot* slot) {
-    const Hash128 fingerprint = fingerprint_of(slot);
-    if (only_unchanged && cache_->find(fingerprint) == nullptr) return;
-    const pg::RowView row = pg::deform(slot);
-    const std::string_view key = intake_.key_of(row);
-    if (contested_.contains(key)) intake_.add_source_row(key, row, fingerprint);
-  });
-  is_second_scan_ = true;
-}
-
-void Loader::add_reject(const pg::StoredRow& reject) {
-  if (!reject[Problems::source_key] || !reject[Problems::given]) return;
-  // A row is listed once for each of its findings.
-  const std::string row = concat(reject.text(Problems::source_key), reject.text(Problems::given));
-  if (std::exchange(last_reject_, row) == row) return;
-  intake_.add_reject(reject.text(Problems::source_key), reject.values[Problems::given]);
-}
-
-void Loader::read_stored() {
-  const std::string& dataset = feed_.dataset->name;
-  const Datum source = pg::make_text(feed_.source);
-  const auto recheck_record = [&](const pg::StoredRow& record) { recheck(record); };
-  if (batch_.table("er_rejects").filled_in != 0)
-    rejects_.emplace(batch_, Problems::Kind::rejects, feed_.source, dataset);
-  if (options_.rules_changed || options_.rebuild) records_.find(store::Records::by_key, {source}, recheck_record);
-  if (!options_.validates) return;
-
-  // Where absence means something, a rejected row that still matters is in the load.
-  if (rejects_ && has_all_rejects()) {
-    rejects_->for_each([&](const pg::StoredRow& reject) {
-      if (retries_) add_reject(reject);
-      if (options_.rules_changed || !reject[Problems::source_key]) return;
-      const pg::StoredRow* record = records_.keyed(source, reject.values[Problems::source_key]);
-      if (record != nullptr && (options_.retries || !layout_.is_active(*record))) recheck(*record);
-    });
-  }
-  Problems(batch_, Problems::Kind::violations, feed_.source, dataset)
-      .for_each_that_may_mend([&](const pg::StoredRow& row) {
-        records_.find(store::Records::by_key, {source, row[Problems::source_key]}, recheck_record);
-      });
-}
-
-void Loader::recheck(pg::RowView record) {
-  const RecordState state = layout_.state_of(record);
-  if (state == RecordState::deleted || (state == RecordState::withheld && !options_.validates)) return;
-  if (rechecked_.has(layout_.number_of(record))) return;
-  rechecked_.add(layout_.number_of(record));
-  intake_.add_record(record, Origin::record);
-  // If the record fails now, it must not take the place of a newer row that waits in the rejects.
-  if (rejects_ && !has_all_rejects() && options_.validates) {
-    rejects_->for_each_under(record.values[layout_.key], [&](const pg::StoredRow& reject) { add_reject(reject); });
-  }
-}
-
-void Loader::offer_again(pg::RowView record) { intake_.add_record(record, Origin::reject); }
 
 bool Loader::is_erased(const Arrival& arrival) {
   return erased_.has(feed_.source,
@@ -161,49 +48,6 @@ store::Versions Loader::versions_of(Intake::Group group, const pg::StoredRow* st
   if (row != nullptr && row->is_delete && !row->is_rejected())
     return {.identity = row->values, .stored = stored, .deletes = true};
   return {.identity = group.front()->values, .incoming = row, .rechecked = choice_.record, .stored = stored};
-}
-
-void Loader::preview(VersionsVisitor visit) {
-  const store::StepTimer timer(step_);
-  batch_.progress.begin(concat("consolidate ", feed_.source));
-  RowMarks in_source;
-  const auto preview_key = [&](Intake::Group group) {
-    if (group.front()->key.empty() || (is_second_scan_ && !contested_.contains(group.front()->key))) return;
-    const pg::StoredRow* stored = choose(group);
-    if (stored != nullptr && choice_.is_in_source) in_source.add(layout_.number_of(*stored));
-    if (is_contested(stored)) {
-      contested_.emplace(group.front()->key);
-    } else if (!choice_.rows.empty() || choice_.record != nullptr) {
-      visit(versions_of(group, stored));
-    }
-  };
-  intake_.for_each_key(preview_key);
-  if (!contested_.empty()) {
-    read_contested_keys(true);
-    intake_.for_each_key(preview_key);
-    contested_.clear();
-  }
-  if (infers_deletes_) preview_absent(in_source, visit);
-}
-
-void Loader::preview_absent(const RowMarks& in_source, VersionsVisitor visit) {
-  const auto preview_record = [&](const pg::StoredRow& record) {
-    if (!in_source.has(layout_.number_of(record))) visit({.identity = record, .stored = &record, .deletes = true});
-  };
-  if (!cache_) return records_.find(store::Records::by_key, {pg::make_text(feed_.source)}, preview_record);
-  for (const store::RecordNo number : cache_->absent()) {
-    if (!in_source.has(number)) records_.find(store::Records::by_number, {Int32GetDatum(number)}, preview_record);
-  }
-}
-
-void Loader::show(VersionsVisitor check_relations, FunctionRef<void(const Arrival&, const Converter&)> visit) {
-  intake_.for_each_key([&](Intake::Group group) {
-    const bool has_key = !group.front()->key.empty();
-    if (has_key) check_relations(versions_of(group, choose(group)));
-    for (const Arrival* row : has_key ? Intake::Group(choice_.rows) : group) {
-      if (row->origin == Origin::source && !is_erased(*row)) visit(*row, intake_.converter());
-    }
-  });
 }
 
 void Loader::write(VersionsVisitor check_relations) {
