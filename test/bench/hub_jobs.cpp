@@ -74,8 +74,12 @@ Cost load_hub(Database& database) {
 }
 
 void hub_job(Database& database) {
-  const Cost first = load_hub(database);
-  report("first load", first, "SQL", time_once("CALL plain.load()"), {3});
+  // The first time, a new server also pays for its WAL files and for touching its buffers.
+  for (const char* job : {"first load", "first load, once more"}) {
+    const Cost first = load_hub(database);
+    report(job, first, "SQL", time_once("CALL plain.load()"), {3});
+    database.run("CHECKPOINT");
+  }
   expect_no_differences(database, "bench.hub_differences()");
   land(database, "day2");
   const Cost changed = time_once(run_party);
