@@ -67,8 +67,8 @@ std::vector<Call> all_calls() {
             "(SELECT global_id FROM shaped.changes_since(1) WHERE change = 'delete' LIMIT 100) c, er.resolve('shaped', "
             "global_id)"),
       query("er.explain", "er.explain('shaped', {})", crowded),
-      //      {"er.graph", "SELECT er.graph('shaped', {})", crowded},
-      //      {"er.report", "SELECT length(er.report('shaped'))"},
+      {"er.graph", "SELECT er.graph('shaped', {})", crowded},
+      {"er.report", "SELECT length(er.report('shaped'))"},
       query("er.verify", "er.verify('shaped')"),
       {"er.merge", "CALL er.merge('shaped', '{}')",
        "SELECT array_agg(global_id) FROM (SELECT global_id FROM shaped.golden ORDER BY 1 LIMIT 2) g"},
