@@ -4,8 +4,6 @@
 
 namespace er::stage {
 
-using store::RecordState;
-
 Loader::Loader(store::Batch& batch, store::Records& records, const Feed& feed, LoadOptions options, store::Step& step)
     : batch_(batch),
       records_(records),
