@@ -1,12 +1,11 @@
 #include "run/reapply.h"
 
-#include <numeric>
-
 #include "quality/compiled_rules.h"
 #include "run/batch_shell.h"
 #include "run/feed_stamp.h"
 #include "run/publishing.h"
 #include "run/reapply_journal.h"
+#include "run/restaging.h"
 #include "stage/fingerprint_cache.h"
 
 extern "C" {
@@ -18,12 +17,6 @@ namespace {
 
 using Kind = ReapplyPart::Kind;
 using quality::Phase;
-
-std::vector<int64_t> numbers_up_to(int64_t last) {
-  std::vector<int64_t> numbers(last);
-  std::iota(numbers.begin(), numbers.end(), 1);
-  return numbers;
-}
 
 std::vector<GlobalId> ids_to_publish(store::Entity& entity) {
   std::vector<GlobalId> ids;

@@ -9,6 +9,12 @@
 
 namespace er::run {
 
+std::vector<int64_t> numbers_up_to(int64_t last) {
+  std::vector<int64_t> numbers(last);
+  std::iota(numbers.begin(), numbers.end(), 1);
+  return numbers;
+}
+
 void restage(store::Batch& batch, const quality::Rules& rules, const store::Dataset& dataset,
              std::span<const int64_t> numbers) {
   const auto compiled = quality::CompiledRules::of(rules, quality::Phase::source, dataset);
@@ -57,9 +63,7 @@ void repeat_row_rules(store::Batch& batch) {
   if (std::ranges::any_of(stage::Feed::all_of(batch.entity), is_outdated)) return;
   for (const store::Dataset& dataset : batch.entity.datasets()) {
     if (rules.of(quality::Phase::source, dataset).empty()) continue;
-    std::vector<int64_t> numbers(batch.table(dataset.table("er_records")).last_record_no);
-    std::iota(numbers.begin(), numbers.end(), 1);
-    restage(batch, rules, dataset, numbers);
+    restage(batch, rules, dataset, numbers_up_to(batch.table(dataset.table("er_records")).last_record_no));
   }
 }
 

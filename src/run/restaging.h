@@ -1,10 +1,14 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "quality/rules.h"
 
 namespace er::run {
+
+// From 1.
+std::vector<int64_t> numbers_up_to(int64_t last);
 
 // Puts the records with these numbers, which are sorted, through cleansers and checks again.
 void restage(store::Batch& batch, const quality::Rules& rules, const store::Dataset& dataset,
