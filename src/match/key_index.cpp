@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "base/bytes.h"
-#include "store/bookkeeping.h"
+#include "base/vectors.h"
 
 namespace er::match {
 namespace {
@@ -92,7 +92,7 @@ const std::vector<store::RecordNo>& KeyIndex::candidates(const Hash128& key) {
       candidates_.push_back(static_cast<store::RecordNo>(*entry & record_mask));
     }
   }
-  store::sort_and_drop_repeats(candidates_);
+  sort_and_drop_repeats(candidates_);
   return candidates_;
 }
 
@@ -101,7 +101,7 @@ void KeyIndex::add(const Hash128& key, store::RecordNo record) { added_.push_bac
 void KeyIndex::store_added() {
   if (added_.empty()) return;
   while (is_added(segments_.back()) && segments_.back().size <= 4 * std::ssize(added_)) take_back_last_segment();
-  store::sort_and_drop_repeats(added_);
+  sort_and_drop_repeats(added_);
   begin_segment(added_.size());
   for (const Entry entry : std::exchange(added_, {})) append(entry);
   end_segment();

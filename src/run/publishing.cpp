@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/vectors.h"
 #include "pg/names.h"
 #include "quality/compiled_rules.h"
 #include "survive/publish/publisher.h"
@@ -66,8 +67,8 @@ void Publishing::publish(std::unique_ptr<store::Scope> scope, bool everything) {
     step.skipped = "no entity changed";
     return;
   }
-  store::sort_and_drop_repeats(ids);
-  store::sort_and_drop_repeats(records);
+  sort_and_drop_repeats(ids);
+  sort_and_drop_repeats(records);
 
   if (!scope) scope = std::make_unique<store::Scope>(batch_);
   if (!scope->is_everything() && (everything || !scope->gather_entities(ids, records))) {
@@ -78,7 +79,7 @@ void Publishing::publish(std::unique_ptr<store::Scope> scope, bool everything) {
   for (const store::RecordNo record : records) {
     if (const GlobalId id = scope->id_of(record); id > no_id) ids.push_back(id);
   }
-  store::sort_and_drop_repeats(ids);
+  sort_and_drop_repeats(ids);
 
   survive::Publisher publisher(batch_, [&](const store::Dataset& dataset) {
     return survive::Finishing{quality::CompiledRules::of(rules_, quality::Phase::golden, dataset),

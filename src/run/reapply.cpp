@@ -1,5 +1,6 @@
 #include "run/reapply.h"
 
+#include "base/vectors.h"
 #include "quality/compiled_rules.h"
 #include "run/batch_shell.h"
 #include "run/feed_stamp.h"
@@ -27,7 +28,7 @@ std::vector<GlobalId> ids_to_publish(store::Entity& entity) {
   } else {
     ids = ReapplyJournal(entity).ids_to_publish();
   }
-  store::sort_and_drop_repeats(ids);
+  sort_and_drop_repeats(ids);
   return ids;
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "base/vectors.h"
 #include "store/bookkeeping.h"
 #include "store/records.h"
 
@@ -38,7 +39,7 @@ std::vector<GlobalId> ids_of_changed_records(store::Batch& batch) {
   numbers.insert(numbers.end(), batch.work.to_publish.begin(), batch.work.to_publish.end());
   std::vector<GlobalId> ids;
   if (numbers.empty()) return ids;
-  store::sort_and_drop_repeats(numbers);
+  sort_and_drop_repeats(numbers);
   store::Records records(batch, batch.entity.main_dataset());
   store::Xref xref(batch);
   for (const store::RecordNo number : numbers) {

@@ -1,3 +1,4 @@
+#include "base/vectors.h"
 #include "pg/arguments.h"
 #include "pg/names.h"
 #include "quality/rules.h"
@@ -37,7 +38,7 @@ std::vector<std::string> suites_in(const std::string& list, const std::vector<st
       for (const quality::Rule& rule : rules.all()) known.push_back(rule.suite);
     }
   }
-  store::sort_and_drop_repeats(known);
+  sort_and_drop_repeats(known);
   return pg::resolve_names(list, "suites", known, "suite");
 }
 

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "base/vectors.h"
 #include "match/key_index.h"
 #include "pg/arguments.h"
 #include "run/batch_shell.h"
@@ -93,7 +94,7 @@ store::Counts restore_records(store::Batch& batch, const store::Dataset& dataset
     stage::FingerprintLog log(batch.entity, source, dataset.name);
     if (filled_in > to_batch) log.restart();
     if (log.stamp().empty()) continue;
-    store::sort_and_drop_repeats(numbers);
+    sort_and_drop_repeats(numbers);
     for (const store::RecordNo number : numbers) {
       const pg::StoredRow* record = records.numbered(number);
       const bool is_in_source = record != nullptr && layout.state_of(*record) != store::RecordState::deleted;

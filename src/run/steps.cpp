@@ -1,5 +1,6 @@
 #include "run/steps.h"
 
+#include "base/vectors.h"
 #include "match/fuzzy/stored_model.h"
 #include "match/stored_pairs.h"
 #include "run/hooks.h"
@@ -90,7 +91,7 @@ void Steps::repeat_finished_steps() {
 
 void Steps::merge_changed(Merger& merger, bool everything, bool rules_changed, store::Step& step) {
   std::vector<store::RecordNo> changed = std::exchange(batch_.work.to_match, {});
-  store::sort_and_drop_repeats(changed);
+  sort_and_drop_repeats(changed);
   const bool has_gathered = !everything && merger.gather(changed, backlog_.had_records_to_match());
   merger.cluster(has_gathered, !has_gathered && !batch_.dry_run && (rules_changed || !changed.empty()));
   // A record that gets its first ID is published for that, and in a first load that is all of them.

@@ -1,6 +1,7 @@
 // The calls with which a steward says which records belong together.
 #include <algorithm>
 
+#include "base/vectors.h"
 #include "identity/reviews.h"
 #include "steward/call.h"
 #include "store/bookkeeping.h"
@@ -21,7 +22,7 @@ void join(Call& call, Regrouping& regrouping, std::optional<GlobalId> keep_id) {
 
 // The records become one entity, and are kept apart from those that they leave, which keep their IDs.
 void gather(Call& call, Regrouping& regrouping, Group records, Action action, GlobalId target = no_id) {
-  store::sort_and_drop_repeats(records);
+  sort_and_drop_repeats(records);
   Regrouping::Order order{regrouping.remainders(records), action, call.policy.persists_when_manual(action)};
   for (size_t i = 0; order.persist && i < order.groups.size(); ++i) {
     order.kept_ids.emplace_back(regrouping.id_of(order.groups[i].front()), i);
@@ -44,7 +45,7 @@ ER_FUNCTION(er_merge) {
       if (!id) throw Error(sqlstate::null_value_not_allowed, "global_ids holds a NULL", "Give live IDs.");
       ids.push_back(DatumGetInt64(*id));
     }
-    store::sort_and_drop_repeats(ids);
+    sort_and_drop_repeats(ids);
     if (ids.size() < 2) {
       throw Error(sqlstate::invalid_parameter_value, "a merge takes two different IDs or more",
                   "Give them as in ARRAY[17, 42].");

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <map>
 
+#include "base/vectors.h"
 #include "store/bookkeeping.h"
 
 namespace er::steward {
 
 const Group& Regrouping::records() {
   while (const pg::RowView* record = scope_.next_gathered()) records_.push_back(scope_.layout().number_of(*record));
-  store::sort_and_drop_repeats(records_);
+  sort_and_drop_repeats(records_);
   return records_;
 }
 
@@ -47,7 +48,7 @@ Group Regrouping::take_records(std::span<const NamedRecord> names) {
                   "Name records as the entity's table \"xref\" lists them.");
     }
   }
-  store::sort_and_drop_repeats(group);
+  sort_and_drop_repeats(group);
   return group;
 }
 

@@ -1,5 +1,7 @@
 #include "store/bookkeeping.h"
 
+#include "base/vectors.h"
+
 namespace er::store {
 
 Applied::Applied(Batch& batch) : table_(batch, "er_applied", {{"subject", TEXTOID}, {"stamp", TEXTOID}}) {

@@ -42,10 +42,4 @@ class Backlog {
   int64_t publishing_since_;
 };
 
-template <typename Number>
-void sort_and_drop_repeats(std::vector<Number>& numbers) {
-  if (!std::ranges::is_sorted(numbers)) std::ranges::sort(numbers);
-  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
-}
-
 }  // namespace er::store

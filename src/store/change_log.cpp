@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/interrupt.h"
-#include "store/bookkeeping.h"
+#include "base/vectors.h"
 #include "store/records.h"
 
 namespace er::store {
