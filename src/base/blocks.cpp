@@ -2,7 +2,10 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <new>
+
+#include "base/thread.h"
 
 namespace er {
 namespace {
@@ -37,6 +40,41 @@ Block allocate_block(size_t size) {
   munmap(block + length, room - length);
   prefer_huge_pages(block, size);
   return {block, {size}};
+}
+
+void PageWarmer::warm([[maybe_unused]] std::span<char> memory) {
+#ifdef MADV_POPULATE_WRITE
+  thread_ = try_to_start([memory](const std::stop_token& stop) {
+    void* page = memory.data();
+    // A page at a time, since the main thread cannot map memory during a call.
+    for (size_t rest = memory.size(); !stop.stop_requested() && std::align(huge_page_size, huge_page_size, page, rest);
+         rest -= huge_page_size) {
+      madvise(page, huge_page_size, MADV_POPULATE_WRITE);
+      page = static_cast<char*>(page) + huge_page_size;
+    }
+  });
+#endif
+}
+
+// Fresh pages come several at a time, so that they can be warmed: never more than have been used so far.
+Block PagePool::take() {
+  constexpr size_t most_at_once = 16;
+  if (spare_.empty()) {
+    const size_t count = std::max<size_t>(1, std::min({fresh_count_, most_at_once, most_spare_ / 2}));
+    spare_.reserve(most_spare_ + 1);
+    char* pages = allocate_block(count * huge_page_size).release();
+    for (size_t i = count; i-- > 0;) spare_.emplace_back(pages + i * huge_page_size, FreeBlock{huge_page_size});
+    if (may_use_thread_ && count > 1) warmer_.warm({pages + huge_page_size, (count - 1) * huge_page_size});
+    fresh_count_ += count;
+  }
+  Block page = std::move(spare_.back());
+  spare_.pop_back();
+  return page;
+}
+
+void PagePool::give_back(Block page) noexcept {
+  if (spare_.size() < most_spare_) return spare_.push_back(std::move(page));
+  warmer_.stop();
 }
 
 void FreeBlock::operator()(void* block) const {

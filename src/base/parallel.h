@@ -1,20 +1,17 @@
 // Plain C++ on several threads. A task may not call the server or check_interrupts, or use a Sorter.
 #pragma once
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <exception>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 #include "base/function_ref.h"
 #include "base/interrupt.h"
+#include "base/thread.h"
 
 namespace er {
 
@@ -29,16 +26,10 @@ class Tasks {
   Tasks(size_t threads, size_t count, Task task) : count_(count), task_(task), failures_(threads) {
     const size_t workers = std::min(threads, count);
     helpers_.reserve(workers);
-    // Threads inherit the mask, and the server's signal handlers must run on the main thread.
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    try {
-      for (size_t worker = 1; worker < workers; ++worker) helpers_.emplace_back([this, worker] { help(worker); });
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the threads that did start do all the work
+    for (size_t worker = 1; worker < workers; ++worker) {
+      std::jthread helper = try_to_start([this, worker] { help(worker); });
+      if (helper.joinable()) helpers_.push_back(std::move(helper));
     }
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
   Tasks(const Tasks&) = delete;
   Tasks& operator=(const Tasks&) = delete;

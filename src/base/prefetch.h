@@ -8,4 +8,10 @@ inline void prefetch_memory(const void* address) {
   asm volatile("");
 }
 
+// The first cache lines from there on, which hold a usual row.
+inline void prefetch_row(const void* start) {
+  constexpr int cache_line = 64;
+  for (int line = 0; line < 4; ++line) prefetch_memory(static_cast<const char*>(start) + line * cache_line);
+}
+
 }  // namespace er

@@ -1,19 +1,22 @@
 #include "base/sorter.h"
 
 #include <algorithm>
+#include <array>
 #include <boost/sort/spreadsort/integer_sort.hpp>
 #include <cstring>
+#include <string>
 #include <tuple>
 #include <utility>
 
 #include "base/bytes.h"
 #include "base/interrupt.h"
+#include "base/parallel.h"
 #include "base/prefetch.h"
 
 namespace er {
 namespace {
 
-constexpr size_t first_block_size = size_t{4} << 10;
+constexpr size_t first_page_size = size_t{4} << 10;
 constexpr size_t file_buffer_size = size_t{64} << 10;
 
 uint64_t prefix_of(std::string_view key, size_t depth) {
@@ -25,46 +28,91 @@ uint64_t prefix_of(std::string_view key, size_t depth) {
   return prefix;
 }
 
+// Moves the items into about equal parts, with all ranks of one below those of the next. Returns the parts' bounds.
+template <typename Item>
+std::vector<Item*> divide(std::span<Item> items, size_t parts, uint64_t Item::*rank) {
+  if (parts == 1 || items.empty()) return {items.data(), items.data() + items.size()};
+  std::array<uint64_t, 127> sample{};
+  for (size_t i = 0; i < sample.size(); ++i) sample.at(i) = items[i * items.size() / sample.size()].*rank;
+  std::ranges::sort(sample);
+  const uint64_t pivot = sample.at(sample.size() * (parts / 2) / parts);
+  size_t low_count = 0;
+  for (Item& item : items) {  // without a branch, which would be mispredicted half of the time
+    const bool is_low = item.*rank < pivot;
+    std::swap(item, items[low_count]);
+    low_count += is_low ? 1 : 0;
+  }
+  std::vector<Item*> bounds = divide(items.first(low_count), parts / 2, rank);
+  const std::vector<Item*> higher = divide(items.subspan(low_count), parts - parts / 2, rank);
+  bounds.insert(bounds.end(), higher.begin() + 1, higher.end());
+  return bounds;
+}
+
 }  // namespace
 
 void Sorter::add(std::string_view key, std::string_view payload) {
   const Header header{static_cast<uint32_t>(key.size()), static_cast<uint32_t>(payload.size())};
-  if (block_used_ + header.stored_size() > block_size_) make_room(header.stored_size());
-  keys_fit_prefix_ = keys_fit_prefix_ && key.size() == sizeof(Entry::prefix);
-  in_order_ = in_order_ && (entries_.empty() || row(entries_.back())->key() <= key);
+  if (page_used_ + header.stored_size() > page_size_) make_room(header.stored_size());
+  if (held_count_ == 0) {
+    shared_size_ = key.size();
+  } else {
+    keys_alike_ = keys_alike_ && key.size() == last_key_.size();
+    in_order_ = in_order_ && last_key_ <= key;
+    shared_size_ = std::ranges::mismatch(key, last_key_.substr(0, shared_size_)).in1 - key.begin();
+  }
 
-  char* at = blocks_.back().get() + block_used_;
+  char* at = pages_.back().memory.get() + page_used_;
   std::memcpy(at, &header, sizeof header);
-  std::ranges::copy(key, std::ranges::copy(payload, at + sizeof header).out);
-  entries_.push_back(
-      {prefix_of(key, 0), static_cast<uint32_t>(blocks_.size() - 1), static_cast<uint32_t>(block_used_)});
-  block_used_ += header.stored_size();
+  char* key_at = std::ranges::copy(payload, at + sizeof header).out;
+  last_key_ = {key_at, std::ranges::copy(key, key_at).out};
+  page_used_ += header.stored_size();
+  ++held_count_;
   ++size_;
 }
 
 void Sorter::make_room(size_t size) {
-  // The rest of the limit is for growing vectors, and for sorters that fill while others hold the memory.
+  // The rest of the limit is for spare pages, and for sorters that fill while others hold the memory.
   const bool crowded = workspace_.memory_used > workspace_.memory_limit / 2;
   if (crowded && memory_used_ > workspace_.memory_limit / 32) spill();
 
-  block_size_ = std::max(size, std::clamp(block_size_ * 2, first_block_size, huge_page_size));
-  const bool is_page = block_size_ == huge_page_size;
-  blocks_.push_back(is_page ? workspace_.take_page() : allocate_block(block_size_));
-  if (is_page) huge_pages_.push_back(blocks_.size() - 1);
-  block_used_ = 0;
-  const size_t grown = block_size_ + (entries_.size() - entries_counted_) * sizeof(Entry);
-  entries_counted_ = entries_.size();
+  const size_t uncounted_rows = held_count_ - (pages_.empty() ? 0 : pages_.back().first_row);
+  const size_t page_size = std::max(size, std::clamp(page_size_ * 2, first_page_size, huge_page_size));
+  pages_.push_back({page_size == huge_page_size ? workspace_.pages.take() : allocate_block(page_size), held_count_});
+  page_size_ = page_size;
+  page_used_ = 0;
+  const size_t grown = page_size_ + uncounted_rows * sizeof(Entry);
   memory_used_ += grown;
   workspace_.memory_used += grown;
 }
 
+void Sorter::list_entries(size_t threads) {
+  entry_memory_ = allocate_block(held_count_ * sizeof(Entry));
+  entries_ = {reinterpret_cast<Entry*>(entry_memory_.get()), held_count_};
+  parallel_for(threads, pages_.size(), [&](size_t page, size_t /*worker*/) {
+    const size_t end = page + 1 == pages_.size() ? held_count_ : pages_[page + 1].first_row;
+    Entry entry{0, static_cast<uint32_t>(page), 0};
+    for (size_t i = pages_[page].first_row; i < end; ++i) {
+      const Header* stored = row(entry);
+      entry.prefix = prefix_of(stored->key(), shared_size_);
+      entries_[i] = entry;
+      entry.offset += stored->stored_size();
+    }
+  });
+}
+
 void Sorter::sort() {
-  if (!in_order_) sort_from(0, entries_.data(), entries_.data() + entries_.size());
-  in_order_ = true;
+  constexpr size_t least_for_a_thread = 20'000;
+  if (entries_.size() == held_count_) return;
+  const size_t threads = std::clamp<size_t>(held_count_ / least_for_a_thread, 1, workspace_.threads);
+  list_entries(threads);
+  if (in_order_) return;
+  const std::vector<Entry*> bounds = divide(entries_, threads, &Entry::prefix);
+  parallel_for(threads, bounds.size() - 1,
+               [&](size_t part, size_t /*worker*/) { sort_from(shared_size_, bounds[part], bounds[part + 1]); });
 }
 
 // Sorts entries whose keys agree before `depth` by their next 8 bytes, then settles the ties.
-void Sorter::sort_from(size_t depth, Entry* begin, Entry* end) {
+void Sorter::sort_from(size_t depth, Entry* begin, Entry* end) const {
   constexpr ptrdiff_t few = 8;
   constexpr size_t deepest = 256;
   boost::sort::spreadsort::integer_sort(
@@ -72,13 +120,14 @@ void Sorter::sort_from(size_t depth, Entry* begin, Entry* end) {
       [](const Entry& a, const Entry& b) { return a.prefix < b.prefix; });
 
   const auto added_first = [](const Entry& a, const Entry& b) {
-    return std::tie(a.block, a.offset) < std::tie(b.block, b.offset);
+    return std::tie(a.page, a.offset) < std::tie(b.page, b.offset);
   };
+  const bool prefixes_decide = keys_alike_ && last_key_.size() <= depth + 8;
   const Entry* prefetched = begin;
   while (begin != end) {
-    check_interrupts();
+    Tasks::checkpoint();
     Entry* tie_end = std::find_if(begin + 1, end, [&](const Entry& entry) { return entry.prefix != begin->prefix; });
-    if (keys_fit_prefix_) {
+    if (prefixes_decide) {
       std::sort(std::exchange(begin, tie_end), tie_end, added_first);
       continue;
     }
@@ -86,12 +135,12 @@ void Sorter::sort_from(size_t depth, Entry* begin, Entry* end) {
       prefetch_memory(row(*prefetched));
     }
     const auto has_more = [&](const Entry& entry) { return row(entry)->key_size > depth + 8; };
-    if (tie_end - begin > few && depth < deepest && std::any_of(begin, tie_end, has_more)) {
+    if (tie_end - begin > few && depth < shared_size_ + deepest && std::any_of(begin, tie_end, has_more)) {
       for (Entry* entry = begin; entry != tie_end; ++entry) entry->prefix = prefix_of(row(*entry)->key(), depth + 8);
       sort_from(depth + 8, begin, tie_end);
     } else if (tie_end - begin > 1) {
       std::sort(begin, tie_end, [&](const Entry& a, const Entry& b) {
-        check_interrupts();
+        Tasks::checkpoint();
         const int order = row(a)->key().compare(row(b)->key());
         return order != 0 ? order < 0 : added_first(a, b);
       });
@@ -103,10 +152,7 @@ void Sorter::sort_from(size_t depth, Entry* begin, Entry* end) {
 // Sorted rows lie all over memory.
 void Sorter::prefetch_after(size_t position) const {
   constexpr size_t ahead = 8;
-  constexpr size_t cache_line = 64;
-  if (position + ahead >= entries_.size()) return;
-  const auto* coming = reinterpret_cast<const char*>(row(entries_[position + ahead]));
-  for (size_t line = 0; line < 4; ++line) prefetch_memory(coming + line * cache_line);
+  if (position + ahead < entries_.size()) prefetch_row(row(entries_[position + ahead]));
 }
 
 void Sorter::spill() {
@@ -129,16 +175,20 @@ void Sorter::spill() {
 }
 
 void Sorter::free_memory() {
-  for (const size_t page : std::exchange(huge_pages_, {})) workspace_.give_back(std::move(blocks_[page]));
-  blocks_.clear();
-  entries_ = std::vector<Entry>();
-  entries_counted_ = block_size_ = block_used_ = 0;
+  for (Page& page : pages_) {
+    if (page.memory.get_deleter().size == huge_page_size) workspace_.pages.give_back(std::move(page.memory));
+  }
+  pages_.clear();
+  entry_memory_.reset();
+  entries_ = {};
+  held_count_ = page_size_ = page_used_ = 0;
+  in_order_ = keys_alike_ = true;
   workspace_.memory_used -= memory_used_;
   memory_used_ = 0;
 }
 
 Sorter::Reader Sorter::read() {
-  if (file_ && !entries_.empty()) spill();
+  if (file_ && held_count_ > 0) spill();
   sort();
   return Reader(*this);
 }
@@ -198,7 +248,7 @@ Sorter::Reader::~Reader() = default;
 bool Sorter::Reader::next() {
   check_interrupts();
   if (sorter_.file_) return next_of_runs();
-  const std::vector<Entry>& entries = sorter_.entries_;
+  const std::span<const Entry> entries = sorter_.entries_;
   if (position_ == entries.size()) return false;
   sorter_.prefetch_after(position_);
   current_ = sorter_.row(entries[position_++]);

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <memory>
-#include <string>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -40,8 +40,12 @@ class Sorter {
   };
   struct Entry {
     uint64_t prefix;  // 8 bytes of the key
-    uint32_t block;
+    uint32_t page;
     uint32_t offset;
+  };
+  struct Page {
+    Block memory;
+    size_t first_row;
   };
   struct Run {
     uint64_t start;
@@ -50,25 +54,28 @@ class Sorter {
   class RunReader;
 
   const Header* row(const Entry& entry) const {
-    return reinterpret_cast<const Header*>(blocks_[entry.block].get() + entry.offset);
+    return reinterpret_cast<const Header*>(pages_[entry.page].memory.get() + entry.offset);
   }
   void make_room(size_t size);
+  void list_entries(size_t threads);
   void sort();
-  void sort_from(size_t depth, Entry* begin, Entry* end);
+  void sort_from(size_t depth, Entry* begin, Entry* end) const;
   void prefetch_after(size_t position) const;
   void spill();
   void free_memory();
 
   Workspace& workspace_;
-  std::vector<Block> blocks_;
-  std::vector<size_t> huge_pages_;  // the blocks of just that size
-  size_t block_size_ = 0;
-  size_t block_used_ = 0;
+  std::vector<Page> pages_;
+  size_t page_size_ = 0;  // of the last
+  size_t page_used_ = 0;
   size_t memory_used_ = 0;
-  std::vector<Entry> entries_;
-  size_t entries_counted_ = 0;
+  size_t held_count_ = 0;  // of the rows in memory
+  Block entry_memory_;
+  std::span<Entry> entries_;  // made when the adding ends
+  std::string_view last_key_;
+  size_t shared_size_ = 0;  // of the start that all keys have in common
   bool in_order_ = true;
-  bool keys_fit_prefix_ = true;  // all are 8 bytes long, so sorting need not look at the rows
+  bool keys_alike_ = true;  // in their size
   uint64_t size_ = 0;
   std::unique_ptr<SpillFile> file_;
   std::vector<Run> runs_;

@@ -30,8 +30,8 @@ Rows read_all(Sorter& sorter) {
 }
 
 // Each payload is the row's position, which shows whether equal keys kept their order.
-bool sorts_as_stable_sort(const std::vector<std::string>& keys, size_t memory) {
-  Workspace workspace = workspace_of(memory);
+bool sorts_as_stable_sort(const std::vector<std::string>& keys, size_t memory, size_t threads = 1) {
+  Workspace workspace = workspace_of(memory, threads);
   Sorter sorter(workspace);
   Rows rows;
   for (const std::string& key : keys) {
@@ -63,6 +63,24 @@ TEST(Sorter, SortsKeysWithLongCommonPrefixesAndZeroBytes) {
       EXPECT_TRUE(sorts_as_stable_sort(awkward_keys(5000, std::string(prefix, 'k'), 20), memory)) << prefix;
       EXPECT_EQ(files_opened > files_before, memory == little);
     }
+  }
+}
+
+TEST(Sorter, GivesTheSameOrderOnAnyNumberOfThreads) {
+  for (const size_t threads : {2, 3}) {
+    for (const size_t tail : {0, 1, 12}) {
+      EXPECT_TRUE(sorts_as_stable_sort(awkward_keys(70000, "customer-", tail), plenty, threads)) << tail;
+    }
+  }
+}
+
+TEST(Sorter, SortsKeysOfOneSizeThatDifferAtBothEnds) {
+  for (const size_t middle : {5, 6, 7, 14, 15}) {
+    std::vector<std::string> keys;
+    for (size_t i = 0; i < 3000; ++i) {
+      keys.push_back("id" + std::to_string(i * 7 % 3) + std::string(middle, '-') + std::to_string(10 + i * 11 % 90));
+    }
+    EXPECT_TRUE(sorts_as_stable_sort(keys, plenty)) << middle;
   }
 }
 

@@ -21,8 +21,8 @@ class FileInMemory : public SpillFile {
   std::string bytes_;
 };
 
-inline Workspace workspace_of(size_t memory) {
-  return {memory, 1, 1024, []() -> std::unique_ptr<SpillFile> {
+inline Workspace workspace_of(size_t memory, size_t threads = 1) {
+  return {memory, threads, 1024, []() -> std::unique_ptr<SpillFile> {
             ++files_opened;
             return std::make_unique<FileInMemory>();
           }};

@@ -18,7 +18,7 @@ RecordSpool::RecordSpool(Workspace& workspace, const Fields& fields) : workspace
 RecordSpool::~RecordSpool() { free_memory(); }
 
 void RecordSpool::free_memory() {
-  for (Block& page : pages_) workspace_.give_back(std::move(page));
+  for (Block& page : pages_) workspace_.pages.give_back(std::move(page));
   pages_.clear();
   blocks_.clear();
   workspace_.memory_used -= std::exchange(memory_used_, 0);
@@ -97,7 +97,7 @@ void RecordSpool::keep(std::string_view chunk) {
     const bool takes_page = blocks_.size() >= 4 && chunk.size() <= huge_page_size;
     const size_t size = takes_page ? huge_page_size : chunk.size();
     room_ = {
-        (takes_page ? pages_.emplace_back(workspace_.take_page()) : blocks_.emplace_back(allocate_block(size))).get(),
+        (takes_page ? pages_.emplace_back(workspace_.pages.take()) : blocks_.emplace_back(allocate_block(size))).get(),
         size};
     memory_used_ += size;
     workspace_.memory_used += size;
