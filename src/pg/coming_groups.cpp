@@ -1,7 +1,5 @@
 #include "pg/coming_groups.h"
 
-#include <array>
-
 #include "base/prefetch.h"
 
 extern "C" {
@@ -22,10 +20,10 @@ const AggStatePerGroupData* states_in([[maybe_unused]] TupleHashTable table, Tup
 
 }  // namespace
 
-const void* prefetch_coming_groups(FunctionCallInfo call) {
-  if (call->context == nullptr || !IsA(call->context, AggState)) return nullptr;
+ComingStates prefetch_coming_groups(FunctionCallInfo call) {
+  if (call->context == nullptr || !IsA(call->context, AggState)) return {};
   const auto* node = reinterpret_cast<AggState*>(call->context);
-  if (node->aggstrategy != AGG_HASHED || node->curperagg == nullptr) return nullptr;
+  if (node->aggstrategy != AGG_HASHED || node->curperagg == nullptr) return {};
   const AggStatePerHashData& set = node->perhash[node->current_set];
   const tuplehash_hash* slots = set.hashtable->hashtab;
 
@@ -43,16 +41,14 @@ const void* prefetch_coming_groups(FunctionCallInfo call) {
     const AggStatePerGroupData& state = states_in(set.hashtable, coming.at(group))[node->curperagg->transno];
     return state.transValueIsNull ? nullptr : DatumGetPointer(state.transValue);
   };
-  if (count > 4) {
-    prefetch_memory(coming[4]->firstTuple);
-    prefetch_memory(states_in(set.hashtable, coming[4]) + node->curperagg->transno);
+  ComingStates states{};
+  for (size_t group = 0; group < states.size(); ++group) states.at(group) = state_of(group);
+  prefetch_memory(state_of(states.size()));
+  if (const size_t far = states.size() + 2; far < count) {
+    prefetch_memory(coming.at(far)->firstTuple);
+    prefetch_memory(states_in(set.hashtable, coming.at(far)) + node->curperagg->transno);
   }
-  if (const char* state = state_of(2)) {
-    constexpr size_t cache_line = 64;
-    prefetch_memory(state);
-    prefetch_memory(state + cache_line);
-  }
-  return state_of(0);
+  return states;
 }
 
 }  // namespace er::pg

@@ -95,7 +95,7 @@ ER_FUNCTION(er_extreme_deserialize) {
 }
 
 ER_FUNCTION(er_extreme_result) {
-  if (const void* next = pg::prefetch_coming_groups(fcinfo)) {
+  if (const void* next = pg::prefetch_coming_groups(fcinfo)[1]) {
     prefetch_memory(DatumGetPointer(static_cast<const Leader*>(next)->value));  // harmless if it is no pointer
   }
   const auto* leader = state_of<Leader>(fcinfo, 0);

@@ -100,7 +100,7 @@ void consider_equal_together(std::vector<std::pair<Datum, const Tally*>>& keyed,
 }
 
 Datum result(FunctionCallInfo fcinfo, bool counts_missing) {
-  if (const void* next = pg::prefetch_coming_groups(fcinfo)) prefetch_memory(static_cast<const Poll*>(next)->first);
+  if (const void* next = pg::prefetch_coming_groups(fcinfo)[1]) prefetch_memory(static_cast<const Poll*>(next)->first);
   const auto* poll = state_of<Poll>(fcinfo, 0);
   if (poll == nullptr) PG_RETURN_NULL();
   const Argument& values = *poll->values;

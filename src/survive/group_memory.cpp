@@ -1,6 +1,5 @@
 #include "survive/group_memory.h"
 
-#include "base/blocks.h"
 #include "survive/aggregate.h"
 
 namespace er::survive {
@@ -14,8 +13,12 @@ void* GroupMemory::allocate_slowly(MemoryContext context, size_t size) {
   next_ = static_cast<char*>(survive::allocate(context, chunk_size));
   room_ = chunk_size - size;
   prefer_huge_pages(next_, chunk_size);
+  if (may_use_thread_ && chunk_size > huge_page_size) warmer_.warm({next_, chunk_size});
   if (std::exchange(context_, context) == nullptr) {
-    on_reset_.func = [](void* self) { static_cast<GroupMemory*>(self)->context_ = nullptr; };
+    on_reset_.func = [](void* self) {
+      static_cast<GroupMemory*>(self)->warmer_.stop();
+      static_cast<GroupMemory*>(self)->context_ = nullptr;
+    };
     on_reset_.arg = this;
     MemoryContextRegisterResetCallback(context, &on_reset_);
   }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "base/blocks.h"
 #include "pg/memory.h"
+#include "pg/settings.h"
 
 namespace er::survive {
 
@@ -23,6 +25,8 @@ class GroupMemory {
   MemoryContextCallback on_reset_{};
   char* next_ = nullptr;
   size_t room_ = 0;
+  bool may_use_thread_ = pg::make_workspace().threads > 1;
+  PageWarmer warmer_;
 };
 
 }  // namespace er::survive

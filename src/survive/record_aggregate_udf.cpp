@@ -1,6 +1,6 @@
 // er.survive: collects a group's records, and applies the rules at its end.
-#include <boost/container/small_vector.hpp>
 #include <map>
+#include <vector>
 
 #include "base/interrupt.h"
 #include "base/prefetch.h"
@@ -46,6 +46,22 @@ struct CompiledRules {
   GroupBuffer group;
 };
 
+class CallSite;
+
+struct GivenRules {
+  CallSite* site;
+  std::string_view text;
+};
+
+// A group's state is its last member. Adding one reads nothing of the others, which would mean waiting for memory.
+struct Member {
+  const Member* previous;
+  const GivenRules* rules;
+
+  // It lies right behind.
+  HeapTupleHeader record() const { return reinterpret_cast<HeapTupleHeader>(const_cast<Member*>(this + 1)); }
+};
+
 // One call of the aggregate in a query. Its rules are nearly always a constant, but each group may have its own.
 class CallSite {
  public:
@@ -71,79 +87,77 @@ class CallSite {
     return *last_;
   }
 
-  // The rules, for as long as `group_memory` lasts.
-  std::string_view keep(std::string_view rules, MemoryContext group_memory) {
-    if (first_rules_.empty()) first_rules_ = rules;
-    if (rules == first_rules_) return std::string_view(first_rules_);
-    const pg::AllocateIn group(group_memory);
-    return pg::view_of(pg::make_text(rules));
+  const Member* add(const Member* previous, HeapTupleHeader record, std::string_view rules, MemoryContext memory) {
+    const size_t size = HeapTupleHeaderGetDatumLength(record);
+    const GivenRules* kept = keep(rules, memory);
+    const auto* member = new (group_memory_.allocate(memory, sizeof(Member) + size)) Member{previous, kept};
+    memcpy(member->record(), record, size);
+    return member;
   }
 
-  void* allocate(MemoryContext group_memory, size_t size) { return group_memory_.allocate(group_memory, size); }
+  Datum survive(const Member& last) {
+    const RowType type = RowType::of(last.record());
+    records_.clear();
+    for (const Member* member = &last; member != nullptr; member = member->previous) {
+      check_interrupts();
+      if (RowType::of(member->record()) != type ||
+          (member->rules != last.rules && member->rules->text != last.rules->text)) {
+        throw Error(sqlstate::invalid_parameter_value, "the rows of one group differ in their rules or their type",
+                    "Give er.survive the same rules and the same columns for all rows of a group.");
+      }
+      records_.push_back(member->record());
+    }
 
-  // Values from several valid records need not make a valid one.
-  void check_domain(Datum record) {
-    if (is_domain_) pg::call([&] { domain_check(record, false, type_, &domain_cache_, memory_); });
+    CompiledRules& rules = compiled(type, last.rules->text);
+    GroupBuffer& group = rules.group;
+    group.clear();
+    for (auto record = records_.rbegin(); record != records_.rend(); ++record) {
+      check_interrupts();
+      group.add(*record, HeapTupleHeaderGetDatumLength(*record));
+    }
+    pg::Row& result = group.assemble(rules.survivor.choose(group.records(group.size())));
+    return pg::call([&] {
+      const Datum record = HeapTupleGetDatum(heap_form_tuple(rules.descriptor, result.values(), result.nulls()));
+      // Values from several valid records need not make a valid one.
+      if (is_domain_) domain_check(record, false, type_, &domain_cache_, memory_);
+      return record;
+    });
   }
 
  private:
   static constexpr size_t most_kept = 64;
+
+  // The rules, for as long as the group's memory lasts.
+  const GivenRules* keep(std::string_view rules, MemoryContext memory) {
+    if (usual_rules_.site == nullptr) usual_rules_ = {this, copy_in(memory_, rules)};
+    return rules == usual_rules_.text ? &usual_rules_ : make_state<GivenRules>(memory, this, copy_in(memory, rules));
+  }
+
+  static std::string_view copy_in(MemoryContext memory, std::string_view text) {
+    const pg::AllocateIn scope(memory);
+    return pg::view_of(pg::make_text(text));
+  }
 
   MemoryContext memory_;
   GroupMemory group_memory_;
   Oid type_;
   bool is_domain_ = false;
   void* domain_cache_ = nullptr;
-  std::string first_rules_;
+  GivenRules usual_rules_{};
+  std::vector<HeapTupleHeader> records_;
   std::map<RowType, TupleDesc> descriptors_;
   std::map<std::pair<RowType, std::string>, CompiledRules> compiled_;
   CompiledRules* last_ = nullptr;
 };
 
-struct Members {
-  Members(CallSite* site, RowType type, std::string_view rules, MemoryContext memory)
-      : site(site),
-        type(type),
-        rules(rules),
-        records(Records::allocator_type(ServerAllocator<HeapTupleHeader>(memory))) {}
-
-  void add(HeapTupleHeader record, MemoryContext memory) {
-    const size_t size = HeapTupleHeaderGetDatumLength(record);
-    records.emplace_back();
-    records.back() = static_cast<HeapTupleHeader>(site->allocate(memory, size));
-    memcpy(records.back(), record, size);
+// The sooner a group is due, the further its members have been fetched, and the next one can be.
+void prefetch_members(const pg::ComingStates& coming) {
+  size_t known = coming.size();
+  for (const void* state : coming) {
+    const auto* member = static_cast<const Member*>(state);
+    for (size_t i = --known; i > 0 && member != nullptr; --i) member = member->previous;
+    if (member != nullptr) prefetch_row(member);
   }
-
-  void prefetch() const {
-    constexpr size_t cache_line = 64;
-    for (size_t i = 0; i < std::min(records.size(), 2 * usual_size); ++i) {
-      for (size_t line = 0; line < 4; ++line) prefetch_memory(reinterpret_cast<char*>(records[i]) + line * cache_line);
-    }
-  }
-
-  static constexpr size_t usual_size = 6;
-  using Records = boost::container::small_vector<HeapTupleHeader, usual_size, ServerAllocator<HeapTupleHeader>>;
-
-  CallSite* site;
-  RowType type;
-  std::string_view rules;
-  Records records;
-};
-
-Datum survive(const Members& members) {
-  CompiledRules& compiled = members.site->compiled(members.type, members.rules);
-  GroupBuffer& group = compiled.group;
-  group.clear();
-  for (HeapTupleHeader record : members.records) {
-    check_interrupts();
-    group.add(record, HeapTupleHeaderGetDatumLength(record));
-  }
-  const std::span<const pg::RowView> records = group.records(group.size());
-  pg::Row& result = group.assemble(compiled.survivor.choose(records));
-  const Datum record = pg::call(
-      [&] { return HeapTupleGetDatum(heap_form_tuple(compiled.descriptor, result.values(), result.nulls())); });
-  members.site->check_domain(record);
-  return record;
 }
 
 }  // namespace
@@ -151,31 +165,23 @@ Datum survive(const Members& members) {
 ER_FUNCTION(er_survive_add) {
   MemoryContext memory = aggregate_memory(fcinfo);
   auto& site = per_call_site<CallSite>(fcinfo, fcinfo);
-  auto* members = state_of<Members>(fcinfo, 0);
+  const auto* last = state_of<Member>(fcinfo, 0);
   if (PG_ARGISNULL(2)) {
     throw Error(sqlstate::null_value_not_allowed, "the rules of er.survive are NULL", "Give '' for the default rule.");
   }
-  if (PG_ARGISNULL(1)) return state_result(fcinfo, members);
+  if (PG_ARGISNULL(1)) return state_result(fcinfo, last);
 
   const std::string_view rules = pg::view_of(PG_GETARG_DATUM(2));
   HeapTupleHeader record = pg::call([&] { return PG_GETARG_HEAPTUPLEHEADER(1); });
-  const RowType type = RowType::of(record);
-  if (members == nullptr) {
-    site.compiled(type, rules);  // so that bad rules fail before the rest is read
-    members = make_state<Members>(memory, &site, type, site.keep(rules, memory), memory);
-  } else if (members->type != type || members->rules != rules) {
-    throw Error(sqlstate::invalid_parameter_value, "the rows of one group differ in their rules or their type",
-                "Give er.survive the same rules and the same columns for all rows of a group.");
-  }
-  members->add(record, memory);
-  return PointerGetDatum(members);
+  if (last == nullptr) site.compiled(RowType::of(record), rules);  // so that bad rules fail before the rest is read
+  return PointerGetDatum(site.add(last, record, rules, memory));
 }
 
 ER_FUNCTION(er_survive_result) {
-  if (const void* next = pg::prefetch_coming_groups(fcinfo)) static_cast<const Members*>(next)->prefetch();
-  const auto* members = state_of<Members>(fcinfo, 0);
-  if (members == nullptr) PG_RETURN_NULL();
-  return survive(*members);
+  prefetch_members(pg::prefetch_coming_groups(fcinfo));
+  const auto* last = state_of<Member>(fcinfo, 0);
+  if (last == nullptr) PG_RETURN_NULL();
+  return last->rules->site->survive(*last);
 }
 
 }  // namespace er::survive
