@@ -88,13 +88,6 @@ RowView deform(TupleTableSlot* slot) {
   return {slot->tts_values, slot->tts_isnull};
 }
 
-std::string_view content_of(const Column& column, Datum value) {
-  if (column.by_value) return {};
-  if (column.length == -1) return view_of(value);
-  const char* bytes = DatumGetPointer(value);
-  return {bytes, column.length == -2 ? strlen(bytes) + 1 : static_cast<size_t>(column.length)};
-}
-
 bool identical(const Column& column, Value a, Value b) {
   if (!a || !b) return !a && !b;
   if (column.by_value) return memcmp(&*a, &*b, column.length) == 0;

@@ -89,7 +89,12 @@ inline bool is_missing(const Column& column, Value value) {
 }
 
 // The bytes of a value that is passed by reference, detoasted and without a header.
-std::string_view content_of(const Column& column, Datum value);
+inline std::string_view content_of(const Column& column, Datum value) {
+  if (column.by_value) return {};
+  if (column.length == -1) return view_of(value);
+  const char* bytes = DatumGetPointer(value);
+  return {bytes, column.length == -2 ? strlen(bytes) + 1 : static_cast<size_t>(column.length)};
+}
 
 // Whether two values are the same to the byte. That is stricter than their type's equality: 1.0 is not 1.00.
 bool identical(const Column& column, Value a, Value b);

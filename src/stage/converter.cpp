@@ -180,7 +180,11 @@ void Converter::cast(Arrival& arrival, size_t field) {
         if (const std::string_view tidy = pg::tidied(text); tidy != text) value = pg::make_text(tidy);
       }
     }
-    value = field == fields_.sequence ? sequence_of(arrival, *value) : (*from.cast)(*value);
+    if (field == fields_.sequence) {
+      value = sequence_of(arrival, *value);
+    } else if (from.cast->can_fail()) {  // else it changes nothing
+      value = (*from.cast)(*value);
+    }
   }
   const size_t position = field == fields_.sequence  ? layout_.sequence
                           : field == fields_.updated ? layout_.updated

@@ -59,6 +59,8 @@ void VersionedTable::create_missing_indexes() {
       constexpr size_t least_kb = 1024;
       pg::LocalSettings settings;
       settings.set("maintenance_work_mem", concat(std::max(least_kb, batch_.workspace.memory_limit / 1024 / 3)));
+      const auto helpers = std::min<size_t>(max_parallel_maintenance_workers, batch_.workspace.threads - 1);
+      settings.set("max_parallel_maintenance_workers", concat(helpers));
       pg::execute(statement);
     }
     open();
