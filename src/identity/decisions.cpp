@@ -1,6 +1,7 @@
 #include "identity/decisions.h"
 
 #include "base/interrupt.h"
+#include "pg/optional_value.h"
 
 extern "C" {
 #include <utils/timestamp.h>
@@ -47,7 +48,7 @@ int64_t Decisions::add(const char* kind, const std::optional<std::string>& comme
                      TimestampTzGetDatum(GetCurrentTimestamp())});
   for (const Member& member : members) {
     members_.insert({Int64GetDatum(id), Int32GetDatum(member.record), Int32GetDatum(member.group),
-                     member.side ? pg::Value(Int32GetDatum(*member.side)) : pg::Value()});
+                     pg::optional_integer(member.side)});
   }
   return id;
 }

@@ -2,6 +2,7 @@
 #include "identity/policy_table.h"
 #include "identity/reconciler.h"
 #include "pg/arguments.h"
+#include "pg/optional_value.h"
 #include "pg/settings.h"
 
 namespace er::identity {
@@ -10,7 +11,6 @@ namespace {
 std::optional<int64_t> number_of(pg::Value value) {
   return value ? std::optional(DatumGetInt64(*value)) : std::nullopt;
 }
-pg::Value value_of(std::optional<int64_t> number) { return number ? pg::Value(Int64GetDatum(*number)) : pg::Value(); }
 
 }  // namespace
 
@@ -33,8 +33,9 @@ ER_FUNCTION(er_reconcile) {
   }
   pg::ResultSet result(fcinfo);
   reconciler.decide(policy, [&](const Fate& fate) {
-    result.add({value_of(fate.cluster), value_of(fate.kept_id), names.at(static_cast<size_t>(fate.action)),
-                Int64GetDatum(fate.change_set), BoolGetDatum(fate.needs_approval)});
+    result.add({pg::optional_integer(fate.cluster), pg::optional_integer(fate.kept_id),
+                names.at(static_cast<size_t>(fate.action)), Int64GetDatum(fate.change_set),
+                BoolGetDatum(fate.needs_approval)});
   });
   return 0;
 }

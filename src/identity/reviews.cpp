@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "base/interrupt.h"
+#include "pg/optional_value.h"
 
 namespace er::identity {
 namespace {
@@ -77,7 +78,7 @@ void Reviews::replace(store::Scope& scope, Clusters& clusters, std::vector<Doubt
     const int64_t id = kept ? kept.mapped() : batch_.dry_run ? 0 : batch_.entity.draw_numbers("er_review_ids");
     const Wording wording = describe(doubt);
     table_.put({Int64GetDatum(id), Int32GetDatum(scope.number(doubt.a)), Int32GetDatum(scope.number(doubt.b)),
-                pg::make_text(wording.rule), doubt.score ? pg::Value(Float8GetDatum(*doubt.score)) : pg::Value(),
+                pg::make_text(wording.rule), pg::optional_real(doubt.score),
                 pg::make_optional_text(wording.explanation)});
   }
   for (const auto& [pair, id] : stored) table_.remove_all(by_id, {Int64GetDatum(id)});

@@ -1,23 +1,17 @@
 #include "match/pair_rule.h"
 
-#include <bit>
 #include <cmath>
 
 #include "base/bytes.h"
 #include "base/load_guard.h"
 #include "base/text.h"
+#include "match/score_order.h"
 #include "pg/names.h"
 
 namespace er::match {
 namespace {
 
 using store::RecordNo;
-
-// Bytes that sort the higher score first.
-void append_descending(std::string& key, double score) {
-  const auto bits = std::bit_cast<uint64_t>(score + 0.0);
-  append_sortable(key, (bits >> 63) != 0 ? bits : ~bits & ~(uint64_t{1} << 63));
-}
 
 // Finds records by their keys: through the index for a few, in a map of all for many.
 class RecordFinder {
@@ -79,17 +73,15 @@ void read_pairs(store::Batch& batch, store::Scope& scope, const std::string& que
       if (record == 0 && counts.first_fault.empty()) {
         counts.first_fault = concat("source ", quoted_name(source), " has no record ", quoted_name(key), ".");
       }
-      return static_cast<uint32_t>(record);
+      return record;
     };
-    const uint32_t a = take_record();
-    const uint32_t b = take_record();
+    const RecordNo a = take_record();
+    const RecordNo b = take_record();
     if (a == 0 || b == 0) continue;
     ++counts.usable;
     if (a == b) continue;
-    bytes.clear();
-    append_sortable(bytes, std::min(a, b));
-    append_sortable(bytes, std::max(a, b));
-    append_descending(bytes, value);
+    bytes = StoredPairs::key_of(a, b);
+    append_sortable(bytes, descending(value));
     pairs.add(bytes, bytes_of(value));
   }
   counts.faulty = counts.rows - counts.usable;
@@ -111,8 +103,7 @@ std::string PairRule::query_of(const std::string& name) {
   const pg::Columns columns = pg::describe(concat("SELECT * FROM ", relation));
   std::vector<std::string> list;
   for (const std::string_view wanted : {"source_a", "key_a", "source_b", "key_b", "score"}) {
-    const std::optional<size_t> found = pg::find_column_loosely(columns, wanted);
-    const pg::Column& column = columns[found ? *found : pg::require_column(columns, wanted, relation)];
+    const pg::Column& column = pg::require_column_loosely(columns, wanted, relation);
     list.push_back(
         concat(pg::identifier(column.name), wanted == "score" ? "::pg_catalog.float8" : "::pg_catalog.text"));
     // A real of 0.9 is a little under 0.9 as a float8; by way of its text it reaches merge_at => 0.9.
@@ -189,7 +180,7 @@ void PairRule::link(store::Scope& scope, Buckets& /*buckets*/, IsCommon /*is_com
     const Node b = scope.node_of(static_cast<RecordNo>(pair.integer(StoredPairs::second_record)));
     if (!partners_.counts(pair) || b == no_node || !scope.is_active(a) || !scope.is_active(b)) return;
     key.clear();
-    append_descending(key, pair.real(StoredPairs::score));
+    append_sortable(key, descending(pair.real(StoredPairs::score)));
     append_sortable(key, std::min(a, b));
     append_sortable(key, std::max(a, b));
     links.add(key, bytes_of(pair.real(StoredPairs::score)));

@@ -1,4 +1,4 @@
--- Match rules and rulesets.
+-- Match rules of every kind but fuzzy.
 
 -- Replaces the rule of that name. `settings` has the other columns of its row.
 CREATE PROCEDURE er_internal.put_match_rule(ruleset text, rule text, kind text, settings jsonb) LANGUAGE plpgsql AS $$

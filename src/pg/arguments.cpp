@@ -3,12 +3,41 @@
 #include "pg/settings.h"
 
 extern "C" {
+#include <catalog/pg_proc.h>
 #include <funcapi.h>
 #include <utils/syscache.h>
 #include <utils/tuplestore.h>
 }
 
 namespace er::pg {
+
+std::string Arguments::routine_name() const {
+  return call([&] { return get_func_name(call_->flinfo->fn_oid); });
+}
+
+std::vector<Arguments::Declared> Arguments::declared() const {
+  char** names = nullptr;
+  List* defaults = NIL;
+  const int count = call([&] {
+    HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(call_->flinfo->fn_oid));
+    Oid* types = nullptr;
+    char* modes = nullptr;
+    const int found = get_func_arg_info(tuple, &types, &names, &modes);
+    bool is_null = false;
+    const Datum stored = SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_proargdefaults, &is_null);
+    if (!is_null) defaults = static_cast<List*>(stringToNode(DatumGetCString(DirectFunctionCall1(textout, stored))));
+    ReleaseSysCache(tuple);
+    return found;
+  });
+  std::vector<Declared> arguments;
+  for (int i = 0; i < count; ++i) {
+    const int position = i - (count - list_length(defaults));
+    const auto* value = position < 0 ? nullptr : static_cast<const Const*>(list_nth(defaults, position));
+    arguments.push_back(
+        {names == nullptr ? "" : names[i], value != nullptr && value->xpr.type == T_Const && value->constisnull});
+  }
+  return arguments;
+}
 
 Oid Arguments::type(size_t position) const {
   return call([&] { return get_fn_expr_argtype(call_->flinfo, static_cast<int>(position)); });
@@ -26,16 +55,8 @@ std::optional<int64_t> Arguments::optional_integer(size_t position) const {
 
 Datum Arguments::required(size_t position) const {
   if (const Value value = (*this)[position]) return *value;
-  const char* name = call([&] {
-    HeapTuple routine = SearchSysCache1(PROCOID, ObjectIdGetDatum(call_->flinfo->fn_oid));
-    Oid* types = nullptr;
-    char** names = nullptr;
-    char* modes = nullptr;
-    get_func_arg_info(routine, &types, &names, &modes);
-    ReleaseSysCache(routine);
-    return names == nullptr ? "" : names[position];
-  });
-  throw Error(sqlstate::null_value_not_allowed, concat("argument ", quoted_name(name), " is NULL"), "Give it a value.");
+  throw Error(sqlstate::null_value_not_allowed,
+              concat("argument ", quoted_name(declared().at(position).name), " is NULL"), "Give it a value.");
 }
 
 Datum result_row(FunctionCallInfo call, std::initializer_list<Value> values) {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "pg/row.h"
 
@@ -12,7 +13,15 @@ namespace er::pg {
 
 class Arguments {
  public:
+  struct Declared {
+    std::string name;
+    bool defaults_to_null = false;
+  };
+
   explicit Arguments(FunctionCallInfo call) : call_(call) {}
+
+  std::string routine_name() const;
+  std::vector<Declared> declared() const;
 
   size_t size() const { return call_->nargs; }
   Oid type(size_t position) const;

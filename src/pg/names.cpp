@@ -103,4 +103,9 @@ std::optional<size_t> find_column_loosely(std::span<const Column> columns, std::
   return found;
 }
 
+const Column& require_column_loosely(std::span<const Column> columns, std::string_view name, std::string_view owner) {
+  const std::optional<size_t> found = find_column_loosely(columns, name);
+  return columns[found ? *found : require_column(columns, name, owner)];
+}
+
 }  // namespace er::pg

@@ -33,4 +33,7 @@ std::string relation_name(Oid relation);
 // The column of that name, else the only one that differs from it just in letter case or outer space.
 std::optional<size_t> find_column_loosely(std::span<const Column> columns, std::string_view name);
 
+// The same, but fails as require_column does.
+const Column& require_column_loosely(std::span<const Column> columns, std::string_view name, std::string_view owner);
+
 }  // namespace er::pg

@@ -5,7 +5,8 @@
 namespace er::quality {
 namespace {
 
-Datum cleanse(FunctionCallInfo call, FunctionRef<std::string(std::string_view)> function) {
+template <typename Function>
+Datum cleanse(FunctionCallInfo call, Function function) {
   const pg::Value text = pg::Arguments(call)[0];
   const std::string result = text ? function(pg::to_utf8(pg::view_of(*text))) : "";
   call->isnull = result.empty();
@@ -14,18 +15,10 @@ Datum cleanse(FunctionCallInfo call, FunctionRef<std::string(std::string_view)> 
 
 }  // namespace
 
-ER_FUNCTION(er_clean_space) {
-  return cleanse(fcinfo, [](std::string_view text) { return clean_space(text); });
-}
-ER_FUNCTION(er_fold) {
-  return cleanse(fcinfo, [](std::string_view text) { return fold(text); });
-}
-ER_FUNCTION(er_digits) {
-  return cleanse(fcinfo, [](std::string_view text) { return digits(text); });
-}
-ER_FUNCTION(er_clean_email) {
-  return cleanse(fcinfo, [](std::string_view text) { return clean_email(text); });
-}
+ER_FUNCTION(er_clean_space) { return cleanse(fcinfo, clean_space); }
+ER_FUNCTION(er_fold) { return cleanse(fcinfo, fold); }
+ER_FUNCTION(er_digits) { return cleanse(fcinfo, digits); }
+ER_FUNCTION(er_clean_email) { return cleanse(fcinfo, clean_email); }
 
 ER_FUNCTION(er_clean_phone) {
   constexpr int greatest_code = 999;

@@ -56,8 +56,7 @@ Target::Target(store::Batch& batch, const std::string& entity) : batch_(&batch),
     check_access(*other_entity_, batch.entity);
     // Before its rows, so that what a batch of it changes meanwhile is seen twice rather than never.
     last_batch_ = last_batch_of(*other_entity_);
-    batch_ = &other_batch_.emplace(*other_entity_, last_batch_ + 1, 0);
-    batch_->dry_run = [](const std::string&, const std::string&, const char*) {};
+    batch_ = &other_batch_.emplace(*other_entity_, last_batch_ + 1);
   }
   xref_.emplace(*batch_);
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/hash.h"
+#include "store/dry_batch.h"
 #include "store/records.h"
 
 namespace er::quality {
@@ -52,7 +53,7 @@ class Target {
   void read_all();
 
   std::optional<store::Entity> other_entity_;
-  std::optional<store::Batch> other_batch_;
+  std::optional<store::DryBatch> other_batch_;
   store::Batch* batch_;
   int64_t last_batch_;
   std::optional<store::Xref> xref_;

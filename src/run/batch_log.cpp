@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "pg/optional_value.h"
 #include "pg/table_writer.h"
 
 extern "C" {
@@ -67,8 +68,6 @@ size_t set_counts(pg::Row& row, size_t column, std::initializer_list<int64_t> co
   return column;
 }
 
-pg::Value text_unless_empty(const std::string& text) { return text.empty() ? pg::Value() : pg::make_text(text); }
-
 void write_steps(const store::Batch& batch) {
   const auto table = batch.entity.open("batch_steps", {{"step", TEXTOID},
                                                        {"source_name", TEXTOID},
@@ -88,7 +87,7 @@ void write_steps(const store::Batch& batch) {
   for (const auto& step : batch.steps()) {
     size_t column = 0;
     for (const std::string* text : {&step->name, &step->source, &step->dataset, &step->skipped})
-      row.set(column++, text_unless_empty(*text));
+      row.set(column++, pg::text_unless_empty(*text));
     const Interval elapsed{std::chrono::duration_cast<std::chrono::microseconds>(step->elapsed).count(), 0, 0};
     row.set(column++, PointerGetDatum(&elapsed));
     const store::Counts& counts = step->counts;

@@ -1,5 +1,7 @@
 #include "run/batch_shell.h"
 
+#include "store/dry_batch.h"
+
 extern "C" {
 #include <access/xact.h>
 #include <nodes/parsenodes.h>
@@ -79,8 +81,7 @@ void log_failure(const std::string& entity, const std::string& kind, int64_t sta
 void read_as_batch(const std::string& entity, Access access, FunctionRef<void(store::Batch&)> work) {
   Session session(entity, access, Patience::none_needed());
   const BatchLog log(session.entity());
-  store::Batch batch(session.entity(), log.next_id(), log.head().as_of.value_or(GetCurrentTimestamp()));
-  batch.dry_run = [](const std::string&, const std::string&, const char*) {};
+  store::DryBatch batch(session.entity(), log.next_id(), log.head().as_of.value_or(GetCurrentTimestamp()));
   work(batch);
 }
 

@@ -32,13 +32,14 @@ Oid find_hook(const std::string& name) {
               "Make a procedure or function that takes (entity text, batch_id bigint, source text, relation text).");
 }
 
-}  // namespace
-
-std::string hook_name(const std::string& name) {
-  const Oid routine = find_hook(name);
+std::string name_of(Oid routine) {
   return pg::qualified(pg::call([&] { return get_namespace_name_or_temp(get_func_namespace(routine)); }),
                        pg::call([&] { return get_func_name(routine); }));
 }
+
+}  // namespace
+
+std::string hook_name(const std::string& name) { return name_of(find_hook(name)); }
 
 bool has_hooks(const store::Entity& entity, std::string_view point) {
   return !entity.config("er_hooks", "point", point).empty();
@@ -52,10 +53,10 @@ void call_hooks(store::Batch& batch, const std::string& point, const std::option
   const store::StepTimer timer(batch.add_step(point, source.value_or("")));
   batch.progress.begin(point);
   for (const store::ConfigRow& hook : hooks) {
-    const std::string name = hook_name(hook.text("routine"));
-    const bool is_procedure = pg::call([oid = find_hook(name)] { return get_func_prokind(oid); }) == PROKIND_PROCEDURE;
+    const Oid routine = find_hook(hook.text("routine"));
+    const bool is_procedure = pg::call([&] { return get_func_prokind(routine); }) == PROKIND_PROCEDURE;
     const pg::LocalSettings undone_afterwards;
-    pg::execute(concat(is_procedure ? "CALL " : "SELECT ", name, "($1, $2, $3, $4)"),
+    pg::execute(concat(is_procedure ? "CALL " : "SELECT ", name_of(routine), "($1, $2, $3, $4)"),
                 {batch.entity.name(), batch.id, source, relation});
   }
 }

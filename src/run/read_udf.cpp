@@ -6,10 +6,6 @@
 #include "pg/names.h"
 #include "run/session.h"
 
-extern "C" {
-#include <utils/lsyscache.h>
-}
-
 namespace er::run {
 namespace {
 
@@ -21,10 +17,8 @@ Datum read_entity(FunctionCallInfo call, Access needed) {
     parameters.emplace_back(arguments.type(i), arguments[i]);
     placeholders.push_back(concat("$", i + 1));
   }
-  const Oid routine = call->flinfo->fn_oid;
   const std::string query =
-      concat("SELECT * FROM er_internal.", pg::identifier(pg::call([&] { return get_func_name(routine); })), "(",
-             join(placeholders), ")");
+      concat("SELECT * FROM er_internal.", pg::identifier(arguments.routine_name()), "(", join(placeholders), ")");
 
   std::optional<pg::ResultSet> rows;
   if (call->flinfo->fn_retset) rows.emplace(call);

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "base/vectors.h"
 #include "pg/arguments.h"
 #include "run/batch_shell.h"
 #include "run/entity_order.h"
@@ -16,10 +17,10 @@ std::vector<std::string> entities_of(const std::string& group) {
   pg::execute("SELECT entity, batch_group FROM er.entities", {}, [&](pg::RowView row) {
     if (!row[1]) return;
     if (row.text(1) == group) entities.emplace_back(row.text(0));
-    if (std::ranges::count(groups, row.text(1)) == 0) groups.emplace_back(row.text(1));
+    groups.emplace_back(row.text(1));
   });
   if (!entities.empty()) return entities;
-  std::ranges::sort(groups);
+  sort_and_drop_repeats(groups);
   throw Error(sqlstate::undefined_object, concat("no entity is in batch group ", quoted_name(group)),
               groups.empty() ? "Pass batch_group to er.create_entity." : suggest(group, groups, "batch groups"));
 }

@@ -2,20 +2,16 @@
 #include "pg/names.h"
 #include "run/business_date.h"
 #include "run/steps.h"
+#include "store/source_names.h"
 
 namespace er::run {
 namespace {
 
-std::vector<std::string> column_of(const store::ConfigRows& rows, std::string_view column) {
-  std::vector<std::string> values;
-  for (const store::ConfigRow& row : rows) values.push_back(row.text(column));
-  return values;
-}
-
 std::vector<std::string> guards_to_skip(const store::Entity& entity, const std::optional<std::string>& list) {
   if (!list) return {};
-  std::vector<std::string> known = column_of(entity.config("er_sources"), "source_name");
-  std::ranges::copy(column_of(entity.config("er_match_rules", "kind", "pairs"), "rule"), std::back_inserter(known));
+  std::vector<std::string> known = store::source_names(entity);
+  for (const store::ConfigRow& rule : entity.config("er_match_rules", "kind", "pairs"))
+    known.push_back(rule.text("rule"));
   return pg::resolve_names(*list, "skip_guard", known, "source");
 }
 
@@ -26,8 +22,7 @@ StageOptions stage_options(const store::Entity& entity, const pg::Arguments& arg
                        .validates = arguments.flag(3),
                        .rebuild = arguments.flag(5)};
   if (arguments[2])
-    options.sources = pg::resolve_names(arguments.text(2), "sources",
-                                        column_of(entity.config("er_sources"), "source_name"), "source");
+    options.sources = pg::resolve_names(arguments.text(2), "sources", store::source_names(entity), "source");
   return options;
 }
 

@@ -1,19 +1,12 @@
 #include "run/session.h"
 
 #include <array>
-#include <climits>
 #include <set>
 
-#include "pg/names.h"
+#include "run/entity_lock.h"
 
 extern "C" {
-#include <access/xact.h>
-#include <catalog/pg_namespace.h>
-#include <storage/lock.h>
 #include <tcop/utility.h>
-#include <utils/acl.h>
-#include <utils/inval.h>
-#include <utils/lsyscache.h>
 #include <utils/snapmgr.h>
 #include <utils/timestamp.h>
 }
@@ -21,72 +14,8 @@ extern "C" {
 namespace er::run {
 namespace {
 
-constexpr std::array<const char*, 4> level_names{"reader", "steward", "operator", "owner"};
-
-// Users' advisory locks have 1 or 2 here, so none of them can be this lock. er.progress knows the number too.
-constexpr uint16 lock_kind = 0x4552;
-
 // The entities that this session is in the middle of changing.
 std::set<Oid> open_entities;
-
-bool may_use_schema(Oid schema, Oid role) {
-#if PG_VERSION_NUM >= 160000
-  return object_aclcheck(NamespaceRelationId, schema, role, ACL_USAGE) == ACLCHECK_OK;
-#else
-  return pg_namespace_aclcheck(schema, role, ACL_USAGE) == ACLCHECK_OK;
-#endif
-}
-
-void check_access(const store::Entity& entity, Access needed) {
-  if (has_access(entity, needed)) return;
-  const std::string level(level_names.at(static_cast<size_t>(needed)));
-  throw Error(sqlstate::insufficient_privilege, concat("permission denied for entity ", quoted_name(entity.name())),
-              needed == Access::owner
-                  ? "Only its owner may do this."
-                  : concat("Its owner can allow this with er.grant_access and the level '", level, "'."));
-}
-
-[[noreturn]] void fail_as_busy(const store::Entity& entity) {
-  std::string holder = "another session";
-  pg::LocalSettings settings;
-  settings.set("search_path", "pg_catalog, pg_temp");  // this is still the caller, who must meet nothing of the owner's
-  pg::execute("SELECT er_internal.describe_lock_holder($1)", {{OIDOID, ObjectIdGetDatum(entity.marker())}},
-              [&](pg::RowView row) { holder = row[0] ? row.text(0) : holder; });
-  throw Error(sqlstate::lock_not_available,
-              concat("entity ", quoted_name(entity.name()), " is being changed by ", holder),
-              "Call again when that has finished, or pass wait => '10 min' to queue behind it.");
-}
-
-// In the server's queue, so that waiters take turns, show in pg_blocking_pids, and have their deadlocks found.
-bool acquire(const LOCKTAG& tag, std::optional<std::chrono::milliseconds> limit) {
-  const auto request = [&](bool waits) {
-    return pg::call([&] { return LockAcquire(&tag, ExclusiveLock, false, !waits); }) != LOCKACQUIRE_NOT_AVAIL;
-  };
-  if (request(!limit)) return true;
-  if (!limit || limit->count() == 0) return false;
-  try {
-    pg::in_subtransaction([&] {
-      pg::LocalSettings settings;
-      settings.set("lock_timeout", concat(limit->count() < INT_MAX ? limit->count() : 0));
-      request(true);
-    });
-    return true;
-  } catch (const pg::ServerError& error) {
-    if (error.data().sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE) throw;
-    return false;
-  }
-}
-
-LOCKTAG tag_of(Oid marker) {
-  LOCKTAG tag;
-  SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, marker, 0, lock_kind);
-  return tag;
-}
-
-void take_lock(const store::Entity& entity, std::optional<std::chrono::milliseconds> limit) {
-  if (!acquire(tag_of(entity.marker()), limit)) fail_as_busy(entity);
-  pg::call([] { AcceptInvalidationMessages(); });
-}
 
 void migrate(store::Entity& entity) {
   const int64_t stored = entity.stored_format();
@@ -96,21 +25,6 @@ void migrate(store::Entity& entity) {
 }
 
 }  // namespace
-
-// src/run/access.sql says how levels are granted.
-bool has_access(const store::Entity& entity, Access needed) {
-  const Oid caller = GetUserId();
-  return pg::call([&] {
-    if (has_privs_of_role(caller, entity.owner())) return true;
-    const Oid levels = get_relname_relid("er_access", entity.schema());
-    if (!may_use_schema(entity.schema(), caller)) return false;
-    for (auto level = static_cast<size_t>(needed); level < static_cast<size_t>(Access::owner); ++level) {
-      const AttrNumber column = get_attnum(levels, level_names[level]);
-      if (column > 0 && pg_attribute_aclcheck(levels, column, caller, ACL_REFERENCES) == ACLCHECK_OK) return true;
-    }
-    return false;
-  });
-}
 
 Patience Patience::of(Datum interval) {
   constexpr double longest_seconds = 1e9;
@@ -169,17 +83,6 @@ Session::~Session() {
   open_entities.erase(marked_open_);
   settings_.reset();
   SetUserIdAndSecContext(caller_, caller_context_);
-}
-
-LastingLock::LastingLock(const store::Entity& entity) : marker_(entity.marker()) {
-  const LOCKTAG tag = tag_of(marker_);
-  pg::call([&] { LockAcquire(&tag, ExclusiveLock, true, false); });
-}
-
-// No abort would release it, and releasing cannot fail.
-LastingLock::~LastingLock() {
-  const LOCKTAG tag = tag_of(marker_);
-  LockRelease(&tag, ExclusiveLock, true);
 }
 
 }  // namespace er::run

@@ -6,13 +6,10 @@
 #include <string>
 
 #include "pg/settings.h"
+#include "run/access.h"
 #include "store/entity.h"
 
 namespace er::run {
-
-enum class Access { reader, steward, runner, owner };
-
-bool has_access(const store::Entity& entity, Access needed);
 
 // How long to wait for another call on the entity.
 struct Patience {
@@ -46,18 +43,6 @@ class Session {
   int caller_context_ = 0;
   std::optional<pg::LocalSettings> settings_;
   Oid marked_open_ = InvalidOid;
-};
-
-// Keeps the lock that a session has taken, through commits.
-class LastingLock {
- public:
-  explicit LastingLock(const store::Entity& entity);
-  LastingLock(const LastingLock&) = delete;
-  LastingLock& operator=(const LastingLock&) = delete;
-  ~LastingLock();
-
- private:
-  Oid marker_;
 };
 
 }  // namespace er::run

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "run/stage_step.h"
+#include "run/staging/stage_step.h"
 #include "store/scope.h"
 
 namespace er::run {
@@ -37,7 +37,7 @@ class Steps {
   int64_t raised_requests() const { return raised_requests_; }
 
  private:
-  // Whether the published tables reflect today's rules and all the records.
+  // Whether the IDs, or the published rows, reflect today's rules and all the records.
   bool is_merged_under(const std::string& stamp) const;
   bool is_published() const;
 

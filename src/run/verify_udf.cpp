@@ -1,9 +1,27 @@
 #include "pg/arguments.h"
 #include "run/batch_shell.h"
-#include "run/restaging.h"
+#include "run/staging/feed_stamp.h"
+#include "run/staging/restaging.h"
 #include "run/steps.h"
 
 namespace er::run {
+namespace {
+
+// Unless the records are not yet meant to reflect the rules in effect.
+void repeat_row_rules(store::Batch& batch) {
+  const quality::Rules rules = quality::Rules::in_effect(batch.entity);
+  const store::Applied applied(batch);
+  const auto is_outdated = [&](const stage::Feed& feed) {
+    return FeedStamp(batch.entity, feed, rules).outdates(applied, true);
+  };
+  if (std::ranges::any_of(stage::Feed::all_of(batch.entity), is_outdated)) return;
+  for (const store::Dataset& dataset : batch.entity.datasets()) {
+    if (rules.of(quality::Phase::source, dataset).empty()) continue;
+    restage(batch, rules, dataset, 1, batch.table(dataset.table("er_records")).last_record_no);
+  }
+}
+
+}  // namespace
 
 // Matches and publishes everything again, and lists what that would write.
 ER_FUNCTION(er_differences_from_rebuild) {

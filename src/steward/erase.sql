@@ -86,8 +86,6 @@ BEGIN
   FOREACH versioned IN ARRAY ARRAY['er_pairs', 'er_reviews'] LOOP
     CALL er_internal.on_all_versions(versioned, 'DELETE FROM %I WHERE record_a = ANY ($1) OR record_b = ANY ($1)', records);
   END LOOP;
-  -- A key that is common no longer may have been theirs alone.
-  UPDATE er_past_common_keys SET value = NULL WHERE value IS NOT NULL AND key_hash NOT IN (SELECT key_hash FROM er_common_keys);
 END $$;
 
 -- The records of one dataset, with their rejects and violations. Returns each version that it removed.
@@ -123,6 +121,7 @@ DECLARE
   keys text[];
   ids bigint[];
   removed jsonb[];
+  numbers integer[];
   problems text;
 BEGIN
   SELECT array_agg(source_name), array_agg(source_key) INTO sources, keys FROM er_internal.records_of_person(id);
@@ -135,7 +134,8 @@ BEGIN
     removed := ARRAY(SELECT er_internal.purge_records(dataset_name, sources, keys));
     RETURN QUERY SELECT DISTINCT version ->> 'source_name', dataset_name, (version ->> 'er_no')::integer FROM unnest(removed) version;
     IF dataset_name = '' THEN
-      CALL er_internal.purge_identity(er_internal.record_numbers_in(removed));
+      numbers := ARRAY(SELECT DISTINCT (version ->> 'er_no')::integer FROM unnest(removed) version);
+      CALL er_internal.purge_identity(numbers);
     END IF;
 
     -- The history notes an insert by its key, and an error may quote a value.
@@ -154,7 +154,3 @@ BEGIN
   UPDATE batches SET comment = NULL
   WHERE comment IS NOT NULL AND batch_id IN (SELECT batch_id FROM er_change_log WHERE global_ids && ids);
 END $$;
-
-CREATE FUNCTION er_internal.record_numbers_in(versions jsonb[]) RETURNS integer[] IMMUTABLE LANGUAGE sql AS $$
-  SELECT ARRAY(SELECT DISTINCT (version ->> 'er_no')::integer FROM unnest(versions) version)
-$$;

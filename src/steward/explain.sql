@@ -4,6 +4,7 @@ RETURNS TABLE (kind text, source_name text, source_key text, other_source text, 
 STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'er_read_as_steward';
 COMMENT ON FUNCTION er.explain IS 'an entity''s members, the links that hold them together, and the origin of each value';
 
+-- Fails unless the ID is live.
 CREATE FUNCTION er_internal.links_of(entity text, global_id bigint)
 RETURNS TABLE (source_name text, source_key text, other_source text, other_key text, rule text, score float8, detail text,
                decision_id bigint)
@@ -21,10 +22,6 @@ BEGIN
                                                  WHERE er_internal.is_reserved(column_name)))::text
   FROM xref x JOIN er_records r ON (r.source_name, r.source_key) = (x.source_name, x.source_key)
   WHERE x.global_id = id ORDER BY 2, 3;
-  IF NOT FOUND THEN
-    RAISE undefined_object USING MESSAGE = format('entity "%s" has no live ID %s', entity, id),
-      HINT = 'If it was merged or split, er.resolve gives the IDs that its records have now.';
-  END IF;
 
   RETURN QUERY
   SELECT 'link', link.source_name, link.source_key, link.other_source, link.other_key, NULL, NULL,

@@ -41,9 +41,7 @@ ER_FUNCTION(er_override) {
   return run_call(fcinfo, "override", [](Call& call) {
     const GlobalId id = call.arguments.integer(1);
     const pg::Columns& attributes = call.batch.entity.main_dataset().attributes;
-    const std::string name = call.arguments.text(2);
-    const std::optional<size_t> found = pg::find_column_loosely(attributes, name);
-    const pg::Column& attribute = attributes[found ? *found : pg::require_column(attributes, name, "the entity")];
+    const pg::Column& attribute = pg::require_column_loosely(attributes, call.arguments.text(2), "the entity");
     const pg::Value value = text_to_pin(call.arguments, 3, attribute);
     const store::RecordNo holder = holder_of(call.batch, id, attribute.name);
 

@@ -4,14 +4,11 @@
 #include "base/vectors.h"
 #include "identity/reviews.h"
 #include "steward/call.h"
-#include "store/bookkeeping.h"
 
 namespace er::steward {
 namespace {
 
 using identity::Action;
-
-void append(Group& group, const Group& more) { group.insert(group.end(), more.begin(), more.end()); }
 
 void join(Call& call, Regrouping& regrouping, std::optional<GlobalId> keep_id) {
   Regrouping::Order order{{regrouping.records()}, Action::merge, call.policy.persists_when_manual(Action::merge)};
@@ -93,7 +90,7 @@ ER_FUNCTION(er_rearrange) {
     const GlobalId id = call.arguments.integer(2);
     Regrouping regrouping(call.batch);
     Group records = regrouping.take_entity(id);
-    append(records, regrouping.take_records(named_records(call.arguments.required(1))));
+    std::ranges::copy(regrouping.take_records(named_records(call.arguments.required(1))), std::back_inserter(records));
     gather(call, regrouping, std::move(records), Action::rearrange, id);
   });
 }

@@ -4,37 +4,40 @@
 #include <map>
 
 #include "base/vectors.h"
-#include "store/bookkeeping.h"
 
 namespace er::steward {
 
+void gather_live_entity(store::Scope& scope, const store::Entity& entity, GlobalId id) {
+  const size_t count_before = scope.gathered_count();
+  scope.gather_entity(id);
+  if (scope.gathered_count() > count_before) return;
+  throw Error(sqlstate::undefined_object, concat("entity ", quoted_name(entity.name()), " has no live ID ", id),
+              "If it was merged or split, er.resolve gives the IDs that its records have now.");
+}
+
+void Regrouping::note_gathered() {
+  while (const pg::RowView* record = scope_.next_gathered()) {
+    const store::RecordNo number = records_.emplace_back(scope_.layout().number_of(*record));
+    members_[id_of(number)].push_back(number);
+  }
+}
+
 const Group& Regrouping::records() {
-  while (const pg::RowView* record = scope_.next_gathered()) records_.push_back(scope_.layout().number_of(*record));
-  sort_and_drop_repeats(records_);
+  note_gathered();
+  std::ranges::sort(records_);
   return records_;
 }
 
 Group Regrouping::members_of(GlobalId id) {
-  Group members;
-  std::ranges::copy_if(records(), std::back_inserter(members),
-                       [&](store::RecordNo record) { return id_of(record) == id; });
+  note_gathered();
+  Group members = members_[id];
+  std::ranges::sort(members);
   return members;
 }
 
 Group Regrouping::take_entity(GlobalId id) {
-  Group members;
-  scope_.gather_entity(id);
-  scope_.xref().find(store::Xref::by_id, {Int64GetDatum(id)}, [&](const pg::StoredRow& member) {
-    const pg::StoredRow* record = scope_.records().first(store::Records::by_key, {member[0], member[1]});
-    if (record != nullptr) members.push_back(scope_.layout().number_of(*record));
-  });
-  if (members.empty()) {
-    throw Error(sqlstate::undefined_object,
-                concat("entity ", quoted_name(batch_.entity.name()), " has no live ID ", id),
-                "If it was merged or split, er.resolve gives the IDs that its records have now.");
-  }
-  std::ranges::sort(members);
-  return members;
+  gather_live_entity(scope_, batch_.entity, id);
+  return members_of(id);
 }
 
 Group Regrouping::take_records(std::span<const NamedRecord> names) {
@@ -59,19 +62,17 @@ std::string Regrouping::name_of(store::RecordNo record) {
 }
 
 std::vector<Group> Regrouping::remainders(const Group& leaving) {
-  std::map<GlobalId, Group> entities;
-  for (const store::RecordNo record : records()) {
-    if (id_of(record) > no_id && !std::ranges::binary_search(leaving, record))
-      entities[id_of(record)].push_back(record);
-  }
+  note_gathered();
   std::vector<Group> groups;
-  groups.reserve(entities.size());
-  for (auto& [id, members] : entities) groups.push_back(std::move(members));
+  for (auto entity = members_.upper_bound(no_id); entity != members_.end(); ++entity) {
+    Group left = members_of(entity->first);
+    std::erase_if(left, [&](store::RecordNo record) { return std::ranges::binary_search(leaving, record); });
+    if (!left.empty()) groups.push_back(std::move(left));
+  }
   return groups;
 }
 
 store::Counts Regrouping::carry_out(const Order& order) {
-  records();
   scope_.seal([](Node, pg::RowView) {});
   std::vector<Node> clusters(scope_.size(), no_node);
   for (const Group& group : order.groups) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -12,12 +12,15 @@ namespace er::steward {
 
 using Group = std::vector<store::RecordNo>;
 
+// Fails unless the ID is live. The scope must not hold its records yet.
+void gather_live_entity(store::Scope& scope, const store::Entity& entity, GlobalId id);
+
 // Moves records between entities just as a steward says, whatever the rules would make of them.
 class Regrouping {
  public:
   explicit Regrouping(store::Batch& batch) : batch_(batch), scope_(batch) {}
 
-  // Each of these takes in whole entities. The first two fail unless they are live.
+  // Each of these takes in whole entities. The first two fail unless they are live, and the first takes each once.
   Group take_entity(GlobalId id);
   Group take_records(std::span<const NamedRecord> names);
   void take(store::RecordNo record) { scope_.gather(record); }
@@ -42,9 +45,12 @@ class Regrouping {
   store::Counts carry_out(const Order& order);
 
  private:
+  void note_gathered();
+
   store::Batch& batch_;
   store::Scope scope_;
   Group records_;
+  std::map<GlobalId, Group> members_;
 };
 
 }  // namespace er::steward

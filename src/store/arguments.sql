@@ -7,6 +7,10 @@ IMMUTABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'er_suggest';
 CREATE FUNCTION er_internal.parse_names(list text, argument text) RETURNS text[]
 IMMUTABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'er_parse_names';
 
+CREATE FUNCTION er_internal.column_names(relation regclass) RETURNS text[] STABLE LANGUAGE sql AS $$
+  SELECT ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)
+$$;
+
 CREATE PROCEDURE er_internal.require(holds boolean, message text, hint text) LANGUAGE plpgsql AS $$
 BEGIN
   IF NOT holds THEN

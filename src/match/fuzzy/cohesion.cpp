@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <numeric>
 #include <queue>
-#include <tuple>
 
 #include "base/bytes.h"
 #include "base/prefetch.h"
+#include "base/vectors.h"
 
 namespace er::fuzzy {
 namespace {
@@ -25,8 +24,7 @@ class Grouping {
  public:
   Grouping(std::span<const ScoredPair> pairs, float merge_bits) {
     for (const ScoredPair& pair : pairs) contents_.insert(contents_.end(), {pair.content_a, pair.content_b});
-    std::ranges::sort(contents_);
-    contents_.erase(std::unique(contents_.begin(), contents_.end()), contents_.end());
+    sort_and_drop_repeats(contents_);
     groups_.resize(contents_.size());
     for (uint32_t node = 0; node < groups_.size(); ++node) groups_[node].parent = node;
     for (const ScoredPair& pair : pairs) {

@@ -4,7 +4,7 @@ CREATE FUNCTION er.evaluate(entity text, labels regclass, label_column text DEFA
   OUT missed_pairs bigint, OUT records bigint, OUT unknown_records bigint)
 STABLE STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  columns text[] := ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = labels AND attnum > 0 AND NOT attisdropped ORDER BY attnum);
+  columns text[] := er_internal.column_names(labels);
   labelled_twice text;
 BEGIN
   PERFORM er_internal.known('entity', entity, ARRAY(SELECT e.entity FROM er.entities e ORDER BY 1));

@@ -1,9 +1,9 @@
 #include "match/fuzzy/linker.h"
 
-#include <bit>
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "base/bytes.h"
+#include "match/score_order.h"
 
 namespace er::match {
 namespace {
@@ -17,9 +17,7 @@ struct Link {
 
 // Sorts the higher score first, and then by the nodes.
 std::array<uint32_t, 3> key_of(const Link& link) {
-  const auto raw = std::bit_cast<uint32_t>(link.bits + 0.0F);
-  const uint32_t rank = (raw >> 31) != 0 ? raw : ~raw & ~(uint32_t{1} << 31);
-  return {big_endian(rank), big_endian(link.a), big_endian(link.b)};
+  return {big_endian(descending(link.bits)), big_endian(link.a), big_endian(link.b)};
 }
 
 }  // namespace

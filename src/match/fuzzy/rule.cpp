@@ -13,9 +13,7 @@ using store::RecordNo;
 fuzzy::Settings settings_of(const store::ConfigRow& config, const store::Dataset& dataset) {
   const pg::Columns columns = store::readable_columns(dataset);
   const auto resolve = [&](std::string_view written, std::string_view argument) {
-    const std::vector<std::string> names = pg::parse_names(written, argument);
-    const std::optional<size_t> found = pg::find_column_loosely(columns, names.at(0));
-    return columns[found ? *found : pg::require_column(columns, names[0], "the entity")].name;
+    return pg::require_column_loosely(columns, pg::parse_names(written, argument).at(0), "the entity").name;
   };
   try {
     const std::string block = config.text("block");

@@ -1,6 +1,7 @@
 // The measures that fuzzy rules use, for SQL.
 #include "match/fuzzy/compare/agreement.h"
 #include "match/fuzzy/compare/similarity.h"
+#include "match/fuzzy/compare/word_overlap.h"
 #include "match/fuzzy/frequencies.h"
 #include "match/fuzzy/settings.h"
 #include "pg/value.h"

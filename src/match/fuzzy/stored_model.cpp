@@ -1,6 +1,7 @@
 #include "match/fuzzy/stored_model.h"
 
 #include "match/fuzzy/model_lines.h"
+#include "pg/optional_value.h"
 
 namespace er::match {
 namespace {
@@ -28,8 +29,6 @@ store::VersionedTable lines_table(store::Batch& batch) {
 std::string definition_of(const store::ConfigRow& rule) {
   return store::Stamp().add(rule.text("compare")).add(rule.text("block")).add(rule.text("max_block")).text();
 }
-
-pg::Value real_value(std::optional<double> number) { return number ? pg::Value(Float8GetDatum(*number)) : pg::Value(); }
 
 }  // namespace
 
@@ -69,8 +68,8 @@ void StoredModel::show(const fuzzy::Model& model) const {
   int32_t count = 0;
   for (const fuzzy::ModelLine& line : fuzzy::lines_of(model)) {
     table.put({rule, Int32GetDatum(++count), pg::make_text(line.item), pg::make_optional_text(line.value),
-               pg::make_optional_text(line.attribute), pg::make_optional_text(line.level), real_value(line.m),
-               real_value(line.u), real_value(line.weight)});
+               pg::make_optional_text(line.attribute), pg::make_optional_text(line.level), pg::optional_real(line.m),
+               pg::optional_real(line.u), pg::optional_real(line.weight)});
   }
   table.find(0, {rule}, [&](const pg::StoredRow& line) {
     if (line.integer(1) > count) table.remove(line);

@@ -3,13 +3,13 @@
 #include "match/matcher.h"
 #include "quality/compiled_rules.h"
 #include "quality/references.h"
+#include "store/dry_batch.h"
 #include "survive/publish/composer.h"
 
 namespace er::run {
 
 void check_rules(store::Entity& entity) {
-  store::Batch batch(entity, 0, 0);
-  batch.dry_run = [](const std::string&, const std::string&, const char*) {};
+  store::DryBatch batch(entity);
   const store::ConfigRows& match_rules = entity.config("er_match_rules");
   match::compile_link_rules(batch, match_rules);
   const match::ConflictRules conflicts(batch, match_rules);

@@ -4,50 +4,18 @@
 #include "base/text.h"
 #include "pg/arguments.h"
 #include "pg/names.h"
-#include "run/batch_shell.h"
 #include "run/configure/check_rules.h"
 #include "run/hooks.h"
+#include "run/session.h"
 
 extern "C" {
 #include <catalog/namespace.h>
 #include <catalog/pg_namespace.h>
-#include <catalog/pg_proc.h>
-#include <funcapi.h>
-#include <nodes/nodeFuncs.h>
 #include <parser/parse_type.h>
-#include <utils/syscache.h>
 }
 
 namespace er::run {
 namespace {
-
-struct Argument {
-  std::string name;
-  bool may_be_null = false;  // just when NULL is its default
-};
-
-std::vector<Argument> arguments_of(Oid routine) {
-  char** names = nullptr;
-  List* defaults = NIL;
-  const int count = pg::call([&] {
-    HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(routine));
-    Oid* types = nullptr;
-    char* modes = nullptr;
-    const int found = get_func_arg_info(tuple, &types, &names, &modes);
-    bool is_null = false;
-    const Datum stored = SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_proargdefaults, &is_null);
-    if (!is_null) defaults = static_cast<List*>(stringToNode(TextDatumGetCString(stored)));
-    ReleaseSysCache(tuple);
-    return found;
-  });
-  std::vector<Argument> arguments;
-  for (int i = 0; i < count; ++i) {
-    const int position = i - (count - list_length(defaults));
-    const auto* value = position < 0 ? nullptr : static_cast<const Const*>(list_nth(defaults, position));
-    arguments.push_back({names[i], value != nullptr && value->xpr.type == T_Const && value->constisnull});
-  }
-  return arguments;
-}
 
 std::string qualified_type(const std::string& name) {
   Oid type = InvalidOid;
@@ -79,12 +47,12 @@ std::vector<std::string> schemas_on_path() {
 class Configuration {
  public:
   explicit Configuration(FunctionCallInfo call)
-      : routine_(pg::call([&] { return get_func_name(call->flinfo->fn_oid); })), search_path_(schemas_on_path()) {
+      : routine_(pg::Arguments(call).routine_name()), search_path_(schemas_on_path()) {
     static const std::set<std::string> naming_objects{"template", "relation", "verified", "routine", "type"};
     const pg::Arguments given(call);
-    for (const Argument& argument : arguments_of(call->flinfo->fn_oid)) {
+    for (const pg::Arguments::Declared& argument : given.declared()) {
       const size_t i = parameters_.size();
-      parameters_.emplace_back(given.type(i), argument.may_be_null ? given[i] : given.required(i));
+      parameters_.emplace_back(given.type(i), argument.defaults_to_null ? given[i] : given.required(i));
       if (naming_objects.contains(argument.name)) parameters_.back() = qualified_name(argument.name, given.text(i));
       placeholders_.push_back(concat("$", i + 1));
       logged_.push_back(concat(pg::literal(argument.name), ", $", i + 1));

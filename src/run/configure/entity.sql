@@ -1,4 +1,4 @@
--- Making and dropping entities and datasets. A procedure whose body is er_configure checks the caller, takes the lock,
+-- Making entities and datasets. A procedure whose body is er_configure checks the caller, takes the lock,
 -- logs the call, and calls its namesake in er_internal as the owner.
 
 CREATE PROCEDURE er.create_entity(entity text, template text, exclude text DEFAULT NULL, batch_group text DEFAULT NULL)
@@ -42,7 +42,7 @@ END $$;
 -- Makes the dataset, or adds the columns that it lacks. It drops none, as that would lose data.
 CREATE PROCEDURE er_internal.apply_template(entity text, dataset text, template text, exclude text) LANGUAGE plpgsql AS $$
 DECLARE
-  names text[] := ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = template::regclass AND attnum > 0 AND NOT attisdropped);
+  names text[] := er_internal.column_names(template::regclass);
   excluded text[] := ARRAY(SELECT er_internal.known_loosely('column', name, names)
                            FROM unnest(er_internal.parse_names(exclude, 'exclude')) name);
   is_new boolean := er_internal.relation_of(er_internal.table_of('er_records', dataset)) IS NULL;
@@ -78,39 +78,6 @@ BEGIN
   CALL er_internal.apply_access();
 END $$;
 
-CREATE PROCEDURE er.drop_entity(entity text, cascade boolean DEFAULT false)
-LANGUAGE c AS 'MODULE_PATHNAME', 'er_configure';
-COMMENT ON PROCEDURE er.drop_entity IS 'drops an entity and all its data; with cascade, what users have built on it too';
-
-CREATE PROCEDURE er_internal.drop_entity(entity text, cascade boolean) LANGUAGE plpgsql SET client_min_messages = warning AS $$
-DECLARE
-  schema oid := (SELECT oid FROM pg_namespace WHERE nspname = current_schema);
-  own_relations text[] := er_internal.own_relations();
-  own_functions text[] := ARRAY['changes_since', 'compare', 'er_ruling'] || ARRAY(SELECT name || '_as_of' FROM er_tables WHERE published);
-  statements text[] := ARRAY(
-    SELECT format('DROP %s %s', kind, string_agg(name, ', '))
-    FROM (SELECT 2, 'FUNCTION', oid::regprocedure::text FROM pg_proc WHERE pronamespace = schema AND proname = ANY (own_functions)
-          UNION ALL
-          SELECT CASE WHEN relkind = 'v' AND relname <> 'changes' THEN 1 WHEN relkind = 'v' THEN 3 WHEN relkind = 'r' THEN 4 ELSE 5 END,
-                 CASE relkind WHEN 'v' THEN 'VIEW' WHEN 'r' THEN 'TABLE' ELSE 'SEQUENCE' END, oid::regclass::text
-          FROM pg_class WHERE relnamespace = schema AND relname = ANY (own_relations)) object (turn, kind, name)
-    GROUP BY turn, kind ORDER BY turn);
-  statement text;
-  dependents text;
-BEGIN
-  IF cascade THEN
-    EXECUTE format('DROP SCHEMA %I CASCADE', entity);
-    RETURN;
-  END IF;
-  FOREACH statement IN ARRAY statements || ARRAY['DROP FUNCTION er_log_policy', format('DROP SCHEMA %I', entity)] LOOP
-    EXECUTE statement;
-  END LOOP;
-EXCEPTION WHEN dependent_objects_still_exist THEN
-  GET STACKED DIAGNOSTICS dependents = PG_EXCEPTION_DETAIL;
-  RAISE dependent_objects_still_exist USING MESSAGE = format('other objects depend on entity "%s"', entity),
-    DETAIL = dependents, HINT = 'Drop them first, or pass cascade => true to drop them too.';
-END $$;
-
 -- The tables, views and sequences of the schema that the extension made.
 CREATE FUNCTION er_internal.own_relations() RETURNS text[] STABLE LANGUAGE sql AS $$
   SELECT array_agg(relname::text) FROM pg_class
@@ -135,18 +102,3 @@ BEGIN
   END IF;
 END $$;
 CREATE EVENT TRIGGER er_refuse_rename ON ddl_command_end WHEN TAG IN ('ALTER SCHEMA') EXECUTE FUNCTION er_internal.refuse_rename();
-
--- NULL for a caller without access.
-CREATE FUNCTION er_internal.batch_group_of(entity text) RETURNS text STABLE STRICT
-LANGUAGE c AS 'MODULE_PATHNAME', 'er_batch_group_of';
-
--- MATERIALIZED keeps a condition on batch_group from being tried on schemas that are no entities.
-CREATE VIEW er.entities AS
-WITH found AS MATERIALIZED (
-  SELECT nspname::text COLLATE "default" AS entity, pg_get_userbyid(relowner) AS owner
-  FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
-  WHERE relname = 'er_entity' AND relkind = 'r' AND relpersistence <> 't' AND has_schema_privilege(relnamespace, 'USAGE')
-    AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = pg_class.oid AND attname = 'batch_group'))
-SELECT entity, owner, er_internal.batch_group_of(entity) AS batch_group FROM found;
-COMMENT ON VIEW er.entities IS 'the entities whose schemas the caller may use';
-GRANT SELECT ON er.entities TO PUBLIC;

@@ -52,7 +52,7 @@ COMMENT ON PROCEDURE er.learn_trust IS 'sets each source''s trust from how often
 
 CREATE PROCEDURE er_internal.learn_trust(entity text, verified text) LANGUAGE plpgsql AS $$
 DECLARE
-  given text[] := ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = verified::regclass AND attnum > 0 AND NOT attisdropped);
+  given text[] := er_internal.column_names(verified::regclass);
   id_column text := er_internal.known_loosely('column', 'global_id', given);
   attributes text[] := ARRAY(SELECT attribute FROM unnest(er_internal.attributes_of('')) attribute
                              WHERE lower(attribute) IN (SELECT lower(btrim(name)) FROM unnest(given) name));

@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <span>
 
+#include "match/fuzzy/compare/normalize.h"
+
 namespace er::fuzzy {
 namespace {
 
@@ -169,6 +171,13 @@ double measure_jaro_winkler(const Pattern& pattern, const Text& a, const Text& b
   return jaro > 0.7 ? jaro + 0.1 * static_cast<double>(prefix) * (1 - jaro) : jaro;
 }
 
+// A bit for each character, shared by several.
+uint64_t character_set(std::string_view text) {
+  uint64_t set = 0;
+  for (const char c : text) set |= uint64_t{1} << ((c ^ (c >> 1 & 32)) & 63);
+  return set;
+}
+
 }  // namespace
 
 size_t character_count(std::string_view text) {
@@ -187,6 +196,33 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   }
   if (a.empty() || b.empty()) return character_count(a) + character_count(b);
   return with_pattern(a, b, [](const auto&... arguments) { return count_edits(arguments...); });
+}
+
+size_t few_edits(std::string_view a, std::string_view b) {
+  if (std::max(a.size(), b.size()) - std::min(a.size(), b.size()) > 8) return many_edits;
+  uint64_t only_a = character_set(a);
+  uint64_t only_b = character_set(b);
+  const uint64_t both = only_a & only_b;
+  const auto has_many = [&](uint64_t set) {
+    set &= ~both;
+    set &= set - 1;
+    return (set & (set - 1)) != 0;
+  };
+  // Most unequal ASCII texts are told by three characters that the other lacks.
+  const auto is_ascii = [](std::string_view text) {
+    return std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; });
+  };
+  const bool far = has_many(only_a) || has_many(only_b) || a.size() > b.size() + 2 || b.size() > a.size() + 2;
+  return far && is_ascii(a) && is_ascii(b) ? many_edits : std::min(edit_distance(a, b), many_edits);
+}
+
+bool same_digits(std::string_view a, std::string_view b) {
+  for (const char *x = a.begin(), *y = b.begin();; ++x, ++y) {
+    x = std::find_if(x, a.end(), is_digit);
+    y = std::find_if(y, b.end(), is_digit);
+    if (x == a.end() || y == b.end()) return x == a.end() && y == b.end();
+    if (*x != *y) return false;
+  }
 }
 
 double jaro_winkler(std::string_view a, std::string_view b) {

@@ -4,6 +4,7 @@
 
 #include "match/fuzzy/learn/block_choice.h"
 #include "match/fuzzy/learn/estimate.h"
+#include "match/fuzzy/learn/record_sample.h"
 #include "match/fuzzy/runs.h"
 
 namespace er::fuzzy {

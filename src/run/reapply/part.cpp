@@ -1,14 +1,9 @@
-#include "run/reapply_part.h"
+#include "run/reapply/part.h"
 
 #include "run/publishing.h"
-#include "run/reapply_journal.h"
-#include "run/restaging.h"
-#include "run/staging.h"
-
-extern "C" {
-#include <access/xact.h>
-#include <utils/guc.h>
-}
+#include "run/reapply/journal.h"
+#include "run/staging/restaging.h"
+#include "run/staging/staging.h"
 
 namespace er::run {
 namespace {
@@ -33,7 +28,11 @@ void ReapplyPart::carry_out(store::Entity& entity, std::span<const int64_t> item
   const quality::Rules rules = quality::Rules::in_effect(entity);
   switch (kind) {
     case Kind::records:
-      restage(batch, rules, entity.dataset(NameStr(dataset)), items);
+      // After resuming, the numbers have gaps where earlier commits did the work.
+      for (size_t first = 0, last = 0; last < items.size(); ++last) {
+        if (last + 1 < items.size() && items[last + 1] == items[last] + 1) continue;
+        restage(batch, rules, entity.dataset(NameStr(dataset)), items[std::exchange(first, last + 1)], items[last]);
+      }
       // Every reject is tried again with the relations, and is counted there.
       for (const auto& step : batch.steps()) step->counts.rejected = 0;
       break;
@@ -48,22 +47,5 @@ void ReapplyPart::carry_out(store::Entity& entity, std::span<const int64_t> item
   }
   ReapplyJournal(entity).add(name(), items, batch);
 }
-
-void in_session(const std::string& entity, Patience patience, FunctionRef<void(store::Entity&)> work) {
-  const pg::Arena memory;
-  const pg::AllocateIn scope(memory);
-  pg::with_fresh_snapshot([&] {
-    Session session(entity, Access::runner, patience);
-    work(session.entity());
-  });
-}
-
-void allow_commit_to_be_lost() {
-  pg::call([] {
-    set_config_option("synchronous_commit", "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL, true, 0, false);
-  });
-}
-
-void use_read_committed() { XactIsoLevel = XACT_READ_COMMITTED; }
 
 }  // namespace er::run

@@ -1,12 +1,14 @@
-#include "run/reapply.h"
+#include "run/reapply/reapply.h"
+
+#include <numeric>
 
 #include "base/vectors.h"
 #include "quality/compiled_rules.h"
 #include "run/batch_shell.h"
-#include "run/feed_stamp.h"
 #include "run/publishing.h"
-#include "run/reapply_journal.h"
-#include "run/restaging.h"
+#include "run/reapply/journal.h"
+#include "run/reapply/transactions.h"
+#include "run/staging/feed_stamp.h"
 #include "stage/fingerprint_cache.h"
 
 extern "C" {
@@ -18,6 +20,12 @@ namespace {
 
 using Kind = ReapplyPart::Kind;
 using quality::Phase;
+
+std::vector<int64_t> numbers_up_to(int64_t last) {
+  std::vector<int64_t> numbers(last);
+  std::iota(numbers.begin(), numbers.end(), 1);
+  return numbers;
+}
 
 std::vector<GlobalId> ids_to_publish(store::Entity& entity) {
   std::vector<GlobalId> ids;

@@ -1,4 +1,4 @@
-#include "run/staging.h"
+#include "run/staging/staging.h"
 
 #include "run/hooks.h"
 

@@ -1,4 +1,4 @@
-#include "run/feed_stamp.h"
+#include "run/staging/feed_stamp.h"
 
 namespace er::run {
 namespace {

@@ -1,6 +1,6 @@
-#include "run/stage_step.h"
+#include "run/staging/stage_step.h"
 
-#include "run/staging.h"
+#include "run/staging/staging.h"
 
 namespace er::run {
 

@@ -1,9 +1,10 @@
-#include "run/reapply_crew.h"
+#include "run/reapply/crew.h"
 
 #include <atomic>
 #include <csignal>
 
 #include "base/interrupt.h"
+#include "run/reapply/transactions.h"
 
 extern "C" {
 #include <access/xact.h>

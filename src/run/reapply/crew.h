@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "run/reapply_part.h"
+#include "run/reapply/part.h"
 
 struct BackgroundWorkerHandle;
 struct dsm_segment;

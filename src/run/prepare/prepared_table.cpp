@@ -1,4 +1,4 @@
-#include "run/prepared_table.h"
+#include "run/prepare/prepared_table.h"
 
 #include "base/interrupt.h"
 #include "base/text.h"

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "run/reapply_crew.h"
+#include "run/entity_lock.h"
+#include "run/reapply/crew.h"
+#include "run/session.h"
 #include "store/progress.h"
 
 namespace er::run {

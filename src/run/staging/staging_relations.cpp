@@ -1,5 +1,5 @@
 // The part of staging that finds the stored rows whose fate changes with another row's.
-#include "run/staging.h"
+#include "run/staging/staging.h"
 
 namespace er::run {
 

@@ -4,7 +4,7 @@
 #include "quality/rules.h"
 #include "run/batch_shell.h"
 #include "run/entity_order.h"
-#include "run/reapply.h"
+#include "run/reapply/reapply.h"
 
 extern "C" {
 #include <utils/acl.h>

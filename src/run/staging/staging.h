@@ -8,8 +8,8 @@
 
 #include "quality/compiled_rules.h"
 #include "quality/relations.h"
-#include "run/feed_stamp.h"
-#include "run/stage_step.h"
+#include "run/staging/feed_stamp.h"
+#include "run/staging/stage_step.h"
 #include "stage/loader.h"
 
 namespace er::run {

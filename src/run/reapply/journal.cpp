@@ -1,4 +1,4 @@
-#include "run/reapply_journal.h"
+#include "run/reapply/journal.h"
 
 #include <array>
 #include <map>

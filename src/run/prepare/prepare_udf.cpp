@@ -4,9 +4,11 @@
 #include "base/text.h"
 #include "pg/arguments.h"
 #include "pg/names.h"
+#include "pg/optional_value.h"
 #include "run/batch_shell.h"
-#include "run/prepared_table.h"
-#include "run/staging.h"
+#include "run/prepare/prepared_table.h"
+#include "run/staging/staging.h"
+#include "store/source_names.h"
 
 extern "C" {
 #include <catalog/namespace.h>
@@ -36,8 +38,6 @@ pg::Columns reject_columns() {
   }
   return columns;
 }
-
-pg::Value text_unless_empty(std::string_view text) { return text.empty() ? pg::Value() : pg::make_text(text); }
 
 class Preparation {
  public:
@@ -106,7 +106,7 @@ void Preparation::add_reject(const store::Dataset& dataset, const stage::Arrival
         finding.root.value_or(store::RootCause{source_name, dataset.name, std::string(row.key), finding.rule});
     size_t column = 0;
     const auto add_texts = [&](std::initializer_list<std::string_view> texts) {
-      for (const std::string_view text : texts) row_.set(column++, text_unless_empty(text));
+      for (const std::string_view text : texts) row_.set(column++, pg::text_unless_empty(text));
     };
     add_texts({source_name, row.key, dataset.name, finding.rule, finding.message});
     row_.set(column++, source_row);
@@ -143,13 +143,7 @@ void Preparation::attach_parents(store::Batch& batch, PreparedTable& children) {
 
 void Preparation::gather(store::Batch& batch) {
   const store::Entity& entity = batch.entity;
-  std::vector<std::string> sources;
-  for (const store::ConfigRow& row : entity.config("er_sources")) sources.push_back(row.text("source_name"));
-  if (const std::string name = arguments_.text(source); std::ranges::count(sources, name) == 0) {
-    throw Error(sqlstate::undefined_object,
-                concat("entity ", quoted_name(entity.name()), " has no source ", quoted_name(name)),
-                suggest(name, sources, "sources"));
-  }
+  store::require_source(entity, arguments_.text(source));
   for (const std::string& name :
        pg::parse_names(arguments_.optional_text(parent_columns).value_or(""), "parent_columns")) {
     parent_attributes_.push_back(

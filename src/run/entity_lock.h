@@ -1,0 +1,26 @@
+// The lock that lets one call at a time change an entity. Readers never ask for it.
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "store/entity.h"
+
+namespace er::run {
+
+// Until the transaction ends. Fails, naming the holder, if that would take longer than `limit`.
+void take_lock(const store::Entity& entity, std::optional<std::chrono::milliseconds> limit);
+
+// Keeps the lock that a session has taken, through commits.
+class LastingLock {
+ public:
+  explicit LastingLock(const store::Entity& entity);
+  LastingLock(const LastingLock&) = delete;
+  LastingLock& operator=(const LastingLock&) = delete;
+  ~LastingLock();
+
+ private:
+  Oid marker_;
+};
+
+}  // namespace er::run
