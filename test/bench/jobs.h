@@ -29,8 +29,7 @@ void quality_job(Database& database);
 void reapply_job(Database& database);
 void consolidation_job(Database& database);
 void fuzzy_job(Database& database);
-void shapes_job(Database& database);
-void calls_job(Database& database);
+void survey_job(Database& database);
 void scale_job(Database& database);
 
 }  // namespace er::test

@@ -31,8 +31,7 @@ const std::vector<Job> all_jobs = {
     {"reapply", reapply_job},
     {"consolidation", consolidation_job},
     {"fuzzy", fuzzy_job},
-    {"calls", calls_job},
-    {"shapes", shapes_job},
+    {"survey", survey_job},
     {"scale", scale_job},
 };
 
@@ -64,6 +63,7 @@ void make_workload() {
     \i test/bench/plain_sql.sql
     \i test/bench/hub.sql
     \i test/bench/shapes.sql
+    \i test/bench/calls.sql
     \i test/bench/checks.sql)"));
 }
 

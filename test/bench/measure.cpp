@@ -47,9 +47,7 @@ Cost time_in(Database& session, const std::string& sql) {
 }
 
 // The kernel's own peak counts shared buffers too, so private memory is sampled.
-Cost time_once(const std::string& sql) {
-  Database session;
-  session.run("LOAD 'er_extension'");
+Cost time_with_peak(Database& session, const std::string& sql) {
   double peak_mb = 0;
   std::jthread sampler([&peak_mb, pid = session.backend_pid()](const std::stop_token& stop) {
     for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
@@ -61,6 +59,12 @@ Cost time_once(const std::string& sql) {
   sampler.join();
   cost.peak_mb = std::max(cost.peak_mb, peak_mb);
   return cost;
+}
+
+Cost time_once(const std::string& sql) {
+  Database session;
+  session.run("LOAD 'er_extension'");
+  return time_with_peak(session, sql);
 }
 
 Cost time_best(const std::string& sql, const std::string& reset) {

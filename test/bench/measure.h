@@ -34,6 +34,9 @@ Cost time_best(const std::string& sql, const std::string& reset = "SELECT");
 // Runs one statement in a session that is already warm.
 Cost time_in(Database& session, const std::string& sql);
 
+// The same, with the most memory that the session had meanwhile.
+Cost time_with_peak(Database& session, const std::string& sql);
+
 Cost median(std::vector<Cost> costs);
 
 // Runs a shell command and returns what it printed. Throws if it fails.

@@ -1,6 +1,8 @@
 -- The workload in other shapes. Each is a select list over a day of it, which is cut into sources by `source`.
-CREATE SCHEMA shape;
-CREATE TABLE bench.shapes (position serial, name text, columns text, key text, source text DEFAULT 'source', second_day text DEFAULT 'w.day2');
+-- `cluster` is the same for the rows that belong together.
+CREATE TABLE bench.shapes (position serial, name text, columns text, key text, source text DEFAULT 'source',
+                           second_day text DEFAULT 'w.day2', cluster text DEFAULT 'person');
+CREATE TABLE bench.landed (LIKE bench.shapes);
 
 \set usual 'first_name, last_name, dob, tax_id, email, phone, street, city, zip, updated_at'
 INSERT INTO bench.shapes (name, columns, key) VALUES
@@ -15,6 +17,7 @@ INSERT INTO bench.shapes (name, columns, key) VALUES
   ('child datasets', 'id, ' || :'usual', 'id');
 INSERT INTO bench.shapes (name, columns, key, source) VALUES ('40 sources', 'id, ' || :'usual', 'id', $$'s' || substr(id, 2)::int % 40$$);
 INSERT INTO bench.shapes (name, columns, key, second_day) VALUES ('half changed', 'id, ' || :'usual', 'id', 'bench.half_changed');
+UPDATE bench.shapes SET cluster = 'CASE WHEN person % 10 = 0 THEN person / 300 * 300 ELSE person END' WHERE name = 'skewed clusters';
 
 CREATE VIEW bench.half_changed AS
 SELECT source, id, person, first_name, last_name, dob, tax_id, email,
@@ -22,31 +25,39 @@ SELECT source, id, person, first_name, last_name, dob, tax_id, email,
        updated_at + CASE WHEN hashtext(id) % 2 = 0 THEN interval '1 day' ELSE '0' END AS updated_at
 FROM w.day2;
 
--- Fills schema `shape` with about `records` rows of a day.
+-- Puts about `records` rows of a day into whole.day1 or whole.day2, and cuts them into the sources in schema `shape`.
 CREATE PROCEDURE bench.land_shape(shape_name text, day integer, records bigint) LANGUAGE plpgsql AS $$
 DECLARE
   it bench.shapes := (SELECT s FROM bench.shapes s WHERE name = shape_name);
+  whole text := 'whole.day' || day;
   source text;
 BEGIN
-  EXECUTE format('CREATE TEMP TABLE day ON COMMIT DROP AS SELECT %s AS part, %s FROM %s WHERE person < %s * 0.45',
-                 it.source, it.columns, CASE day WHEN 1 THEN 'w.day1' ELSE it.second_day END, records);
-  DROP SCHEMA shape CASCADE;
+  IF day = 1 THEN
+    DROP SCHEMA IF EXISTS shaped, prepared, whole CASCADE;
+    CREATE SCHEMA whole;
+    TRUNCATE bench.landed;
+    INSERT INTO bench.landed SELECT it.*;
+  END IF;
+  EXECUTE format('CREATE UNLOGGED TABLE %s AS SELECT %s AS part, %s AS cluster, %s FROM %s WHERE person < %s', whole,
+                 it.source, it.cluster, it.columns, CASE day WHEN 1 THEN 'w.day1' ELSE it.second_day END, ceil(records * 0.45));
+  EXECUTE format('CREATE OR REPLACE VIEW whole.labels AS SELECT part AS source_name, er.key(%s) AS source_key, cluster AS label FROM %s', it.key, whole);
+  DROP SCHEMA IF EXISTS shape CASCADE;
   CREATE SCHEMA shape;
-  FOR source IN SELECT DISTINCT part FROM pg_temp.day LOOP
-    EXECUTE format('CREATE TABLE shape.%1$I AS SELECT %2$s FROM pg_temp.day WHERE part = %1$L', source,
-                   (SELECT string_agg(attname, ', ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = 'pg_temp.day'::regclass AND attnum > 1));
+  FOR source IN EXECUTE 'SELECT DISTINCT part FROM ' || whole LOOP
+    EXECUTE format('CREATE TABLE shape.%1$I AS SELECT %2$s FROM %3$s WHERE part = %1$L', source,
+                   (SELECT string_agg(attname, ', ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = whole::regclass AND attnum > 2), whole);
   END LOOP;
 END $$;
 
 -- The entity `shaped`, for what is in schema `shape`.
-CREATE PROCEDURE bench.create_shaped(shape_name text) LANGUAGE plpgsql AS $$
+CREATE PROCEDURE bench.create_shaped() LANGUAGE plpgsql AS $$
 DECLARE
-  key text := (SELECT key FROM bench.shapes WHERE name = shape_name);
+  shape_name text := (SELECT name FROM bench.landed);
+  key text := (SELECT key FROM bench.landed);
   sources text[] := ARRAY(SELECT tablename FROM pg_tables WHERE schemaname = 'shape' ORDER BY 1);
   source text;
 BEGIN
-  DROP SCHEMA IF EXISTS shaped CASCADE;
-  CALL er.create_entity('shaped', CASE shape_name WHEN 'all text' THEN 'w.crm' ELSE 'shape.' || sources[1] END, exclude => key);
+  CALL er.create_entity('shaped', CASE shape_name WHEN 'all text' THEN 'w.crm' ELSE 'shape.' || sources[1] END, exclude => key, batch_group => 'nightly');
   IF shape_name = 'child datasets' THEN
     CALL er.add_dataset('shaped', 'address', 'w.crm', 'id, first_name, last_name, dob, tax_id, email, phone, updated_at');
     CALL er.add_dataset('shaped', 'phone', 'w.crm', 'id, first_name, last_name, dob, tax_id, email, street, city, zip');
@@ -63,4 +74,10 @@ BEGIN
   CALL er.add_match_rule('shaped', 'same_email', keys => 'email');
   CALL er.add_match_rule('shaped', 'same_name_birth_zip', keys => 'last_name, dob, zip');
   CALL er.set_survivorship('shaped', bench.rules());
+END $$;
+
+-- As autovacuum would have.
+CREATE PROCEDURE bench.analyze_shaped() LANGUAGE plpgsql AS $$
+BEGIN
+  EXECUTE (SELECT 'ANALYZE ' || string_agg(format('shaped.%I', tablename), ', ') FROM pg_tables WHERE schemaname = 'shaped');
 END $$;
