@@ -40,6 +40,17 @@ SELECT source_key, code, n, amount, born, (SELECT count(*) FROM party.violations
 FROM party.records r ORDER BY 1;
 CALL er.drop_entity('party');
 
+-- A message names the attribute's own type.
+CREATE TABLE kinds (small smallint, n int, big bigint, rank positive, born date);
+CREATE VIEW words AS
+SELECT word AS id, word AS small, word AS n, word AS big, word AS rank, word AS born FROM unnest('{many, 1e999999}'::text[]) word;
+CALL er.create_entity('party', 'kinds');
+CALL er.add_source('party', 'a', 'words', 'id');
+CALL er.run('party');
+SELECT substring(message FROM '^\w+') AS attribute, string_agg(substring(message FROM 'for type (\w+)'), ' ') AS types
+FROM party.violations GROUP BY 1 ORDER BY 1;
+CALL er.drop_entity('party');
+
 -- on_bad_value => 'reject' keeps the row out. That is no delete: its record keeps the last good version.
 CREATE TABLE b (id text, code text, born text);
 CALL er.create_entity('party', 'shape');

@@ -76,6 +76,15 @@ bool is_abbreviated(std::string_view number) {
 
 }  // namespace
 
+Datum value_from_text(Oid type, const std::string& text) {
+  return call([&] {
+    Oid function = InvalidOid;
+    Oid parameter = InvalidOid;
+    getTypeInputInfo(type, &function, &parameter);
+    return OidInputFunctionCall(function, const_cast<char*>(text.c_str()), parameter, -1);
+  });
+}
+
 Cast::Cast(const Column& from, Column to) : to_(std::move(to)), print_(from.type) {
   int32 typmod = to_.typmod;
   base_type_ = call([&] { return getBaseTypeAndTypmod(to_.type, &typmod); });
@@ -129,11 +138,21 @@ void Cast::refuse_as_cut(std::string_view text) const {
          "Shorten it in the mapping, or give the attribute a wider type.");
 }
 
+Datum Cast::read(const std::string& text) {
+  try {
+    return call([&] { return InputFunctionCall(&input_, const_cast<char*>(text.c_str()), input_parameter_, -1); });
+  } catch (const ServerError& error) {
+    // The user has never heard of the wider type, so the attribute's own gets the last word.
+    if (parsed_type_ != base_type_ && ERRCODE_TO_CATEGORY(error.data().sqlerrcode) == ERRCODE_DATA_EXCEPTION)
+      value_from_text(base_type_, text);
+    throw;
+  }
+}
+
 Datum Cast::parse(std::string_view text) {
   if (parsed_type_ == TEXTOID || parsed_type_ == VARCHAROID) return make_text(text);
   const std::string terminated(trims_ ? trimmed(text) : text);
-  const Datum parsed =
-      call([&] { return InputFunctionCall(&input_, const_cast<char*>(terminated.c_str()), input_parameter_, -1); });
+  const Datum parsed = read(terminated);
   check_spelling(terminated, parsed);
   return parsed;
 }

@@ -7,6 +7,9 @@
 
 namespace er::pg {
 
+// As the server reads a literal of that type.
+Datum value_from_text(Oid type, const std::string& text);
+
 // Turns values of one type into another, and raises an error wherever that would misread or lose something.
 class Cast {
  public:
@@ -26,6 +29,7 @@ class Cast {
   void recover();
 
  private:
+  Datum read(const std::string& text);
   Datum parse(std::string_view text);
   void check_spelling(std::string_view text, Datum parsed) const;
   [[noreturn]] void refuse_as_cut(std::string_view text) const;
