@@ -26,6 +26,8 @@ SELECT (SELECT count(*) FROM party.golden_as_of('2024-03-01')) AS literal, (SELE
        (SELECT count(*) FROM party.golden_as_of(timestamp '2024-03-02 17:00')) AS timestamp, (SELECT count(*) FROM party.golden_as_of(now())) AS now;
 CALL fails('SELECT party.golden_as_of(4)');
 CALL fails($$SELECT party.golden_as_of('some day')$$);
+CALL fails($$SELECT party.xref_as_of('31/01/2024 10:00')$$);
+CALL fails($$SELECT party.golden_phone_as_of('99999999999999999999')$$);
 CALL fails($$CALL er.run('party', as_of => '2024-03-04')$$);
 
 SELECT * FROM party.compare(1, 3) ORDER BY 1, 3;

@@ -54,15 +54,19 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
   SELECT er_internal.batch_at(entity, (as_of + time '23:59:59.999999') AT TIME ZONE 'UTC')
 $$;
 
-CREATE FUNCTION er_internal.batch_at(entity text, as_of text) RETURNS bigint STABLE PARALLEL SAFE
+-- A cast to the type of `example` whose error has a hint. An EXCEPTION block would not be parallel safe.
+CREATE FUNCTION er_internal.read_as_of(as_of text, example anyelement) RETURNS anyelement STABLE PARALLEL SAFE
+LANGUAGE c AS 'MODULE_PATHNAME', 'er_read_as_of';
+
+CREATE FUNCTION er_internal.batch_at(entity text, as_of text) RETURNS bigint STABLE STRICT PARALLEL SAFE
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC' SET DateStyle = 'ISO, YMD' AS $$
 BEGIN
   IF as_of ~ '^\s*\d+\s*$' THEN
-    RETURN er_internal.batch_at(entity, as_of::bigint);
+    RETURN er_internal.batch_at(entity, er_internal.read_as_of(as_of, NULL::bigint));
   ELSIF as_of ~ ':|now' THEN
-    RETURN er_internal.batch_at(entity, as_of::timestamptz);
+    RETURN er_internal.batch_at(entity, er_internal.read_as_of(as_of, NULL::timestamptz));
   END IF;
-  RETURN er_internal.batch_at(entity, as_of::date);
+  RETURN er_internal.batch_at(entity, er_internal.read_as_of(as_of, NULL::date));
 END $$;
 
 -- The entity's functions that read a published table as it was. They are plain SQL, so that the planner sees through them.
