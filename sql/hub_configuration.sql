@@ -79,6 +79,20 @@ CREATE TABLE party.mine ();
 CALL fails($$CALL er.drop_entity('party')$$);
 DROP TABLE party.mine;
 CALL er.add_dataset('party', 'extra', 'b');
+
+-- A dataset's objects take the name of no index, and replace nothing of the user's.
+CREATE VIEW party.records_vip AS SELECT source_name FROM party.records;
+CREATE TYPE party.lineage_kind AS ENUM ();
+CREATE FUNCTION party.golden_old_as_of(bigint) RETURNS int LANGUAGE sql AS 'SELECT 1';
+CALL fails($$CALL er.add_dataset('party', 'pkey', 'b')$$);
+CALL fails($$CALL er.add_dataset('party', 'er_no_idx', 'b')$$);
+CALL fails($$CALL er.add_dataset('party', 'extra_er_until_idx', 'b')$$);
+CALL fails($$CALL er.add_dataset('party', 'vip', 'b')$$);
+CALL fails($$CALL er.add_dataset('party', 'kind', 'b')$$);
+CALL fails($$CALL er.add_dataset('party', 'old', 'b')$$);
+DROP VIEW party.records_vip;
+DROP TYPE party.lineage_kind;
+DROP FUNCTION party.golden_old_as_of;
 CALL er.drop_entity('party');
 SELECT to_regnamespace('party') IS NULL AS is_gone, (SELECT count(*) FROM a) AS source_rows;
 CALL clean_up();
