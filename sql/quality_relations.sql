@@ -195,8 +195,20 @@ RESET ROLE;
 CALL er.grant_access('party', 'regress_quality_owner', 'reader');
 CALL er.add_reference('spy', 'r', 'buyer', 'party', target_source => 'crm');
 
-DROP SCHEMA quality_relations CASCADE;
+-- An entity is not dropped while another refers to it, even one that its owner cannot read. Its own references do not count.
+\set VERBOSITY default
+\set SHOW_CONTEXT never
+CALL er.drop_entity('party');
+CALL er.add_reference('deal', 'watcher', 'broker', 'spy');
+SET ROLE regress_quality_owner;
 CALL er.drop_entity('spy');
+SELECT er_internal.entities_referring_to('party');
+RESET ROLE;
+CALL er.drop_entity('spy', cascade => true);
+CALL er.run('deal');
+
+SET client_min_messages = warning;
+DROP SCHEMA quality_relations CASCADE;
 CALL er.drop_entity('deal');
 CALL er.drop_entity('party');
 DROP OWNED BY regress_quality_owner;

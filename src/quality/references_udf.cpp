@@ -5,6 +5,31 @@
 #include "store/source_names.h"
 
 namespace er::quality {
+namespace {
+
+// Any role can make a schema that only looks like an entity, and that must not stop the caller.
+bool refers_to(const std::string& entity, const std::string& target) try {
+  bool found = false;
+  store::Entity(entity).open("er_references", {{"target_entity", TEXTOID}})->scan([&](const pg::StoredRow& reference) {
+    found = found || reference.text(0) == target;
+  });
+  return found;
+} catch (const Error&) {
+  return false;
+}
+
+}  // namespace
+
+ER_FUNCTION(er_entities_referring_to) {
+  const store::BorrowedEntity target(pg::Arguments(fcinfo).text(0));
+  std::vector<std::string> names;
+  target.execute(
+      "SELECT nspname::text FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace "
+      "WHERE relname = 'er_references' AND relkind = 'r' AND relpersistence <> 't' AND nspname <> $1 ORDER BY nspname",
+      {target.name()}, [&](pg::RowView row) { names.emplace_back(row.text(0)); });
+  std::erase_if(names, [&](const std::string& name) { return !refers_to(name, target.name()); });
+  return pg::make_array(names);
+}
 
 // What a reference says of its target is checked once, when it is added: the target is not this owner's to keep.
 ER_FUNCTION(er_check_reference) {
