@@ -24,6 +24,7 @@ inline constexpr const char* duplicate_column = "42701";
 inline constexpr const char* ambiguous_column = "42702";
 inline constexpr const char* undefined_column = "42703";
 inline constexpr const char* undefined_object = "42704";
+inline constexpr const char* ambiguous_function = "42725";
 inline constexpr const char* datatype_mismatch = "42804";
 inline constexpr const char* wrong_object_type = "42809";
 inline constexpr const char* undefined_function = "42883";

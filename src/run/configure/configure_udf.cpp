@@ -5,12 +5,11 @@
 #include "pg/arguments.h"
 #include "pg/names.h"
 #include "run/configure/check_rules.h"
+#include "run/configure/search_path.h"
 #include "run/hooks.h"
 #include "run/session.h"
 
 extern "C" {
-#include <catalog/namespace.h>
-#include <catalog/pg_namespace.h>
 #include <parser/parse_type.h>
 }
 
@@ -33,21 +32,9 @@ std::string qualified_name(const std::string& argument, const std::string& name)
   return argument == "type" ? qualified_type(name) : pg::relation_name(pg::find_relation(name));
 }
 
-std::vector<std::string> schemas_on_path() {
-  std::vector<std::string> schemas;
-  List* path = pg::call([] { return fetch_search_path(false); });
-  for (int i = 0; i < list_length(path); ++i) {
-    const Oid schema = list_nth_oid(path, i);
-    if (!isTempNamespace(schema) && schema != PG_CATALOG_NAMESPACE)
-      schemas.emplace_back(pg::call([&] { return get_namespace_name(schema); }));
-  }
-  return schemas;
-}
-
 class Configuration {
  public:
-  explicit Configuration(FunctionCallInfo call)
-      : routine_(pg::Arguments(call).routine_name()), search_path_(schemas_on_path()) {
+  explicit Configuration(FunctionCallInfo call) : routine_(pg::Arguments(call).routine_name()) {
     static const std::set<std::string> naming_objects{"template", "relation", "verified", "routine", "type"};
     const pg::Arguments given(call);
     for (const pg::Arguments::Declared& argument : given.declared()) {
@@ -65,15 +52,6 @@ class Configuration {
   const std::string& routine() const { return routine_; }
   const pg::Parameters& parameters() const { return parameters_; }
 
-  // Users' expressions are read under the schemas that were on the path when they were given.
-  void extend_search_path(store::Entity& entity) const {
-    std::vector<std::string> schemas = pg::parse_names(entity.settings().text("search_path"), "search_path");
-    std::ranges::copy_if(search_path_, std::back_inserter(schemas),
-                         [known = schemas](const std::string& name) { return std::ranges::count(known, name) == 0; });
-    entity.execute("UPDATE er_entity SET search_path = $1 WHERE search_path <> $1", {pg::identifiers(schemas)});
-    entity.forget_config();
-  }
-
   void log(const store::Entity& entity) const {
     entity.execute(concat("SELECT er_internal.log_configuration(", pg::literal(routine_), ", jsonb_build_object(",
                           join(logged_), "))"),
@@ -82,7 +60,6 @@ class Configuration {
 
  private:
   std::string routine_;
-  std::vector<std::string> search_path_;
   pg::Parameters parameters_;
   std::vector<std::string> placeholders_;
   std::vector<std::string> logged_;
@@ -108,14 +85,17 @@ void check_rules_without(store::Entity& entity, const std::string& attribute) {
 ER_FUNCTION(er_configure) {
   const std::string name = pg::Arguments(fcinfo).text(0);
   const Configuration configuration(fcinfo);
+  CallersPath path(configuration.parameters());
   Session session(name, Access::owner, Patience::endless());
   store::Entity& entity = session.entity();
-  configuration.extend_search_path(entity);
+  // No other call gives any SQL.
+  if (configuration.routine().starts_with("add_")) path.add_to(entity);
   session.follow_search_path();
   configuration.log(entity);
   entity.execute(configuration.call(), configuration.parameters());
   if (!store::Entity::exists(name)) return 0;
   entity.forget_config();
+  path.refuse_changed_meanings(entity);
   configuration.routine() == "drop_column" ? check_rules_without(entity, pg::Arguments(fcinfo).text(1))
                                            : check_rules(entity);
   return 0;
@@ -133,6 +113,7 @@ ER_FUNCTION(er_operate) {
 ER_FUNCTION(er_create_entity) {
   const std::string name = pg::Arguments(fcinfo).text(0);
   const Configuration configuration(fcinfo);
+  CallersPath path(configuration.parameters());
   if (!store::Entity::exists(name)) {
     pg::LocalSettings settings;
     settings.set("search_path", "pg_catalog, pg_temp");
@@ -140,7 +121,8 @@ ER_FUNCTION(er_create_entity) {
   }
   Session session(name, Access::owner, Patience::endless());
   session.entity().execute(configuration.call(), configuration.parameters());
-  configuration.extend_search_path(session.entity());
+  path.add_to(session.entity());
+  path.refuse_changed_meanings(session.entity());
   configuration.log(session.entity());
   return 0;
 }
