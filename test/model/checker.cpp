@@ -8,20 +8,22 @@ namespace {
 
 // For each table, the columns to compare and the rest of the query.
 const std::map<std::string, std::pair<std::string, std::string>> queries = {
-    {"records", {"source_name, source_key, name, email, phone, tax, seen, record_state IN ('partial', 'deleted')", ""}},
+    {"records",
+     {"source_name, source_key, name, email, phone, tax, seen, boss, record_state IN ('partial', 'deleted')", ""}},
     {"violations", {"source_name, source_key", " WHERE dataset IS NULL"}},
     {"common_keys", {"rule, records", ""}},
     {"reviews", {"source_a, key_a, source_b, key_b, rule", ""}},
     {"rejects", {"DISTINCT source_name, source_key", " WHERE dataset IS DISTINCT FROM 'address'"}},
+    {"match_model", {"item, value, attribute, level, m, u", " WHERE item IN ('records', 'block', 'level')"}},
     {"xref", {"source_name, source_key, global_id", ""}},
     {"requests", {"feed.line_of(action, records_after)", " WHERE status = 'pending'"}},
     {"decisions", {"count(*)", ""}},
-    {"golden", {"global_id, name, email, phone, tax, seen", ""}},
+    {"golden", {"global_id, name, email, phone, tax, seen, boss, boss_global_id", ""}},
     {"lineage", {"global_id, attribute, source_name, source_key", " WHERE rule <> 'override'"}},
     {"golden_address", {"global_id, city", ""}},
 };
 
-Value text_of(Id id) { return id == no_id ? Value() : std::to_string(id); }
+}  // namespace
 
 void require_equal(const Table& actual, const Table& expected, const std::string& what) {
   std::string differences;
@@ -36,8 +38,6 @@ void require_equal(const Table& actual, const Table& expected, const std::string
   require(differences.empty(), concat(what, " is as expected", differences));
 }
 
-}  // namespace
-
 void require(bool holds, const std::string& claim) {
   if (!holds) throw std::runtime_error("It does not hold that " + claim);
 }
@@ -46,10 +46,10 @@ Tables staged_tables(const State& state) {
   Tables tables = {{"records", {}}, {"rejects", {}}, {"violations", {}}};
   for (const auto& [key, record] : state.records) {
     const Values& v = record.values;
-    tables["records"].insert(
-        line_of({key.source, key.key, v[0], v[1], v[2], v[3], v[4], record.state == Record::deleted ? "t" : "f"}));
-    if (record.state == Record::active && record.raw[tax] == bad_number) {
-      tables["violations"].insert(line_of({key.source, key.key}));
+    tables["records"].insert(line_of(
+        {key.source, key.key, v[0], v[1], v[2], v[3], v[4], v[5], record.state == Record::deleted ? "t" : "f"}));
+    for (const bool is_warned : {record.raw[tax] == bad_number, state.doubts(record), record.lacks_boss}) {
+      if (record.state == Record::active && is_warned) tables["violations"].insert(line_of({key.source, key.key}));
     }
   }
   for (const auto& [key, rows] : state.rejects) tables["rejects"].insert(line_of({key.source, key.key}));
@@ -57,7 +57,7 @@ Tables staged_tables(const State& state) {
 }
 
 Tables merged_tables(const State& state) {
-  Tables tables = {{"xref", {}}, {"requests", {}}, {"reviews", {}}, {"common_keys", {}}};
+  Tables tables = {{"xref", {}}, {"requests", {}}, {"reviews", {}}, {"common_keys", {}}, {"match_model", state.model}};
   tables["decisions"] = {concat(state.decisions.size())};
   for (const auto& [key, id] : state.xref) tables["xref"].insert(line_of({key.source, key.key, text_of(id)}));
   for (const ChangeSet& request : state.requests) tables["requests"].insert(line_of(request, state));
@@ -72,7 +72,8 @@ Tables published_tables(const State& state, const World& world) {
   Tables tables = {{"golden", {}}, {"lineage", {}}, {"golden_address", {}}};
   for (const auto& [id, entity] : state.entities()) {
     const Values v = golden_values(entity, state, world);
-    tables["golden"].insert(line_of({text_of(id), v[0], v[1], v[2], v[3], v[4]}));
+    tables["golden"].insert(
+        line_of({text_of(id), v[0], v[1], v[2], v[3], v[4], v[5], text_of(id_of_boss(entity, state, world))}));
     Winners winners = winners_of(entity, state, world);
     for (const Decision& decision : state.decisions) {
       if (entity.contains(decision.carrier)) winners[decision.attribute].reset();
@@ -140,8 +141,8 @@ Tables Checker::after_batch(Id batch, Tables expected) {
 }
 
 void Checker::nothing_changed() {
-  for (const char* name : {"records", "rejects", "violations", "common_keys", "xref", "requests", "reviews",
-                           "decisions", "golden", "lineage", "golden_address"}) {
+  for (const char* name : {"records", "rejects", "violations", "common_keys", "match_model", "xref", "requests",
+                           "reviews", "decisions", "golden", "lineage", "golden_address"}) {
     require_equal(read(name), tables_[name], name);
   }
 }

@@ -7,6 +7,7 @@ namespace er::test {
 
 // Throws, which ends the series, since all that follows a difference is noise.
 void require(bool holds, const std::string& claim);
+void require_equal(const Table& actual, const Table& expected, const std::string& what);
 
 // What each step should leave in the tables that it writes.
 Tables staged_tables(const State& state);
@@ -25,6 +26,7 @@ class Checker {
   Tables after_batch(Id batch, Tables expected);
 
   const Tables& tables() const { return tables_; }
+  Table read(const std::string& name);
 
   // For where the manual leaves them open, as between two steps.
   void read_published(Tables& tables);
@@ -42,7 +44,6 @@ class Checker {
   void consumer_catches_up();
 
  private:
-  Table read(const std::string& name);
   void xref_changes_are_logged(Id batch, const std::map<Key, Id>& xref);
   void only_differences_were_written(Id batch, const Table& old_golden);
 

@@ -7,7 +7,7 @@ namespace er::test {
 namespace {
 
 constexpr size_t keys_per_source = 7;
-constexpr std::array all_attributes = {name, email, phone, tax, seen};
+constexpr size_t people_at_hand = 5;
 
 }  // namespace
 
@@ -32,14 +32,24 @@ void Series::set_up() {
        {"add", "delete", "merge", "merge_and_add", "split", "split_and_merge", "create", "rearrange"}) {
     world_.policies[action] = {};
   }
-  hub_.configure("email", world_.match_rules["email"] = {{email}});
+  options_.has_fuzzy_rule ? edit_fuzzy_rule() : hub_.configure("email", world_.match_rules["email"] = {{email}});
+
+  // Without the reference, an attribute that nothing fills stands in for its column.
+  options_.has_references ? edit_reference() : void(hub_.call("add_column", "'boss_global_id', 'bigint'"));
+  hub_.change("ALTER TABLE consumer.golden ADD boss_global_id bigint");
+  if (options_.has_references) deals_.emplace(hub_);
+  if (one_in(2)) edit_trust();
   if (options_.background > 0) add_background();
 }
 
 void Series::add_background() {
   for (auto& [source_name, source] : world_.sources) {
     for (size_t i = 0; i < options_.background / world_.sources.size(); ++i) {
-      source.landing[concat("z", i)] = {{{concat("n", i), concat(i, source_name == "c" ? "@c" : "@ab")}}};
+      Values values = {concat("n", i), concat(i, source_name == "c" ? "@c" : "@ab")};
+      for (const Attribute attribute : {name, email, phone}) {
+        if (options_.has_fuzzy_rule) values[attribute] = value_of_person(people_at_hand + i, attribute);
+      }
+      source.landing[concat("z", i)] = {{values}};
     }
     hub_.land(source_name, source.landing);
   }
@@ -56,6 +66,8 @@ Value Series::random_value(Attribute attribute) {
       return concat(one_in(4) ? "E" : "e", below(6), "@x");
     case phone:
       return concat("55", below(7));
+    case boss:
+      return one_in(3) ? Value() : random_key().key;
     default:
       return std::to_string(below(4));
   }
@@ -66,9 +78,10 @@ Incoming Series::random_row(const Source& source, const std::string& key) {
   const bool is_update = source.landing.contains(key) && !one_in(4);
   Incoming row = is_update ? source.landing.at(key).back() : Incoming();
   const Attribute changed = any_of(all_attributes);
+  const size_t person = below(people_at_hand);
   for (const Attribute attribute : all_attributes) {
     if (!is_update || attribute == changed || row.values[attribute] == bad_number) {
-      row.values[attribute] = random_value(attribute);
+      row.values[attribute] = options_.has_fuzzy_rule ? value_of_person(person, attribute) : random_value(attribute);
     }
   }
   row.version = source.has_sequence ? row.version + static_cast<int>(below(4)) - 1 : 0;
@@ -159,15 +172,22 @@ void Series::edit_pairs() {
 
 void Series::edit_quality_rule() {
   ++configuration_;
-  if (one_in(2)) {
-    world_.cuts_names = !world_.cuts_names;
-    world_.cuts_names ? hub_.call("add_cleanser", "'cut', 'name', 'left(name, 2)'") : hub_.call("drop_rule", "'cut'");
-  } else if (world_.refused_seen && one_in(2)) {
-    world_.refused_seen.reset();
+  QualityRules& rules = world_.quality;
+  if (one_in(3)) {
+    rules.doubts_phone = !rules.doubts_phone;
+    rules.doubts_phone ? hub_.call("add_check", concat("'doubt', $$phone <> '", doubtful_phone,
+                                                       "'$$, 'warn', downgrade => 0.5, suite => 'checks'"))
+                       : hub_.call("drop_rule", "'doubt'");
+  } else if (one_in(2)) {
+    rules.cuts_names = !rules.cuts_names;
+    rules.cuts_names ? hub_.call("add_cleanser", "'cut', 'name', 'left(name, 2)', suite => 'names'")
+                     : hub_.call("drop_rule", "'cut'");
+  } else if (rules.refused_seen && one_in(2)) {
+    rules.refused_seen.reset();
     hub_.call("drop_rule", "'sane'");
   } else {
-    world_.refused_seen = std::to_string(below(4));
-    hub_.call("add_check", concat("'sane', 'seen <> ", *world_.refused_seen, "'"));
+    rules.refused_seen = std::to_string(below(4));
+    hub_.call("add_check", concat("'sane', 'seen <> ", *rules.refused_seen, "', suite => 'checks'"));
   }
 }
 
@@ -192,8 +212,24 @@ void Series::edit_survivorship() {
     rule.target = one_in(3) ? std::vector{email, phone} : std::vector{any_of(all_attributes)};
     rule.includes_missing = one_in(5);
     rule.steps.resize(1 + below(2));
-    for (Technique& step : rule.steps) step = static_cast<Technique>(below(7));
+    for (Technique& step : rule.steps) step = one_in(4) ? Technique::most_trusted : static_cast<Technique>(below(7));
   }
+  hub_.configure(world_.survivorship);
+}
+
+// For one attribute, which then survives by it. Only a source with a sequence has the ages that a decay needs.
+void Series::edit_trust() {
+  ++configuration_;
+  const Attribute attribute = any_of(std::array{name, phone, seen});
+  for (auto& [source_name, source] : world_.sources) {
+    if (source.is_dropped || one_in(5)) continue;
+    Trust& trust = source.trust[attribute] = {.max = 20 * static_cast<int>(2 + below(4))};
+    if (source.has_sequence && !one_in(5)) {
+      trust = {trust.max, 20 * static_cast<int>(below(3)), 4 << below(4), any_of(std::array{"linear", "risl", "sirl"})};
+    }
+    hub_.configure(source_name, attribute, trust);
+  }
+  world_.survivorship.push_back({{attribute}, {Technique::most_trusted}});
   hub_.configure(world_.survivorship);
 }
 
@@ -204,6 +240,7 @@ void Series::edit_source() {
   if (Source& last = world_.sources.at("c"); last.is_dropped || one_in(8)) {
     last.is_dropped = !last.is_dropped;
     last.is_enabled = true;
+    last.trust.clear();
     last.is_dropped ? void(hub_.call("drop_source", "'c'")) : hub_.configure("c", last);
   } else if (!source.is_enabled || one_in(4)) {
     source.is_enabled = !source.is_enabled;

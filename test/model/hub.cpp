@@ -25,6 +25,8 @@ std::string call_of(const std::string& procedure, const std::string& arguments) 
 
 }  // namespace
 
+Value text_of(Id id) { return id == no_id ? Value() : std::to_string(id); }
+
 std::string line_of(const Row& row) {
   return joined(row, " ", [](const Value& value) { return value.value_or("-"); });
 }
@@ -100,11 +102,12 @@ void Hub::unland(const std::string& table, const Value& key) {
 }
 
 void Hub::configure(const std::string& name, const Source& source) {
-  call("add_source", concat(literal(name), ", 'feed.", name, "', 'id', deleted_when => 'gone', priority => ",
-                            source.priority, source.is_delta ? ", load => 'delta'" : "", ", delete_mode => ",
-                            literal(source.delete_mode), source.has_sequence ? ", sequence_column => 'version'" : "",
-                            source.rejects_bad_values ? ", on_bad_value => 'reject'" : "",
-                            source.is_duplicate_free ? ", duplicate_free => true" : ""));
+  call("add_source",
+       concat(literal(name), ", 'feed.", name, "', 'id', deleted_when => 'gone', priority => ", source.priority,
+              source.is_delta ? ", load => 'delta'" : "", ", delete_mode => ", literal(source.delete_mode),
+              source.has_sequence ? ", sequence_column => 'version', updated_column => 'updated'" : "",
+              source.rejects_bad_values ? ", on_bad_value => 'reject'" : "",
+              source.is_duplicate_free ? ", duplicate_free => true" : ""));
   call("add_source",
        concat(literal(name), ", 'feed.", name, "_address', 'id', dataset => 'address', parent_key => 'owner'"));
 }
@@ -122,10 +125,21 @@ void Hub::configure(const std::string& action, const Policy& policy) {
                 ", persist_manual_action = ", boolean(policy.persists_manually), " WHERE action = ", literal(action)));
 }
 
+void Hub::configure(const std::string& source, Attribute attribute, const Trust& trust) {
+  call("set_trust",
+       concat(literal(source), ", ", literal(attribute_names[attribute]), ", ", trust.max,
+              trust.decay == 0 ? "" : concat(", ", trust.min, ", '", trust.decay, " days', ", literal(trust.curve))));
+}
+
 void Hub::configure(const std::vector<SurvivorshipRule>& rules) {
-  const std::array<std::string, 7> techniques = {
-      "longest",      "shortest", "most_frequent",           "most_frequent_nonblank",
-      "latest(seen)", "max(tax)", "prefer(source_name, 'b')"};
+  const std::array<std::string, 8> techniques = {"longest",
+                                                 "shortest",
+                                                 "most_frequent",
+                                                 "most_frequent_nonblank",
+                                                 "latest(seen)",
+                                                 "max(tax)",
+                                                 "prefer(source_name, 'b')",
+                                                 "most_trusted"};
   call("set_survivorship", literal(joined(rules, "; ", [&](const SurvivorshipRule& rule) {
          return concat("(", list_of(rule.target), ")", rule.includes_missing ? " INCLUDING MISSING: " : ": ",
                        joined(rule.steps, " THEN ", [&](Technique step) { return techniques.at(size_t(step)); }));

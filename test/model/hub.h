@@ -9,6 +9,7 @@ namespace er::test {
 // Rows as text, so that a difference is easy to find and to show.
 using Table = std::multiset<std::string>;
 using Tables = std::map<std::string, Table>;
+Value text_of(Id id);
 std::string line_of(const Row& row);
 std::string line_of(const ChangeSet& request, const State& state);  // as feed.line_of gives it
 
@@ -35,6 +36,7 @@ class Hub {
   void configure(const std::string& name, const Source& source);
   void configure(const std::string& name, const MatchRule& rule);
   void configure(const std::string& action, const Policy& policy);
+  void configure(const std::string& source, Attribute attribute, const Trust& trust);
   void configure(const std::vector<SurvivorshipRule>& rules);
 
   std::vector<Row> rows(const std::string& sql) { return database_.run(sql); }

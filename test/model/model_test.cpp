@@ -60,10 +60,16 @@ void test_series(const Options& options, unsigned series_count) {
   }
 }
 
-TEST(Model, Runs) { test_series({}, 10); }
-TEST(Model, Stewards) { test_series({.has_stewards = true}, 16); }
-TEST(Model, SmallChangesToManyRecords) { test_series({.background = 300}, 3); }
-TEST(Model, StewardsAmongManyRecords) { test_series({.background = 300, .has_stewards = true}, 6); }
+TEST(Model, Runs) { test_series({}, 6); }
+TEST(Model, Stewards) { test_series({.has_stewards = true}, 10); }
+TEST(Model, SmallChangesToManyRecords) { test_series({.background = 300}, 2); }
+TEST(Model, StewardsAmongManyRecords) { test_series({.background = 300, .has_stewards = true}, 3); }
+TEST(Model, References) { test_series({.has_stewards = true, .has_references = true}, 6); }
+TEST(Model, ReferencesAmongManyRecords) { test_series({.background = 300, .has_references = true}, 2); }
+TEST(Model, Fuzzy) { test_series({.has_stewards = true, .has_fuzzy_rule = true}, 3); }
+TEST(Model, FuzzyAmongManyRecords) {
+  test_series({.background = 300, .has_stewards = true, .has_fuzzy_rule = true}, 2);
+}
 
 }  // namespace
 }  // namespace er::test

@@ -18,6 +18,7 @@ struct Record {
   Values values;
   int version = 0;
   State state = active;
+  bool lacks_boss = false;
 
   bool operator==(const Record&) const = default;
 };
@@ -56,6 +57,8 @@ struct Review {
 
 // All that a rollback brings back.
 struct State {
+  int today = 0;         // the as_of in effect
+  QualityRules quality;  // those in effect
   std::map<Key, Record> records;
   std::map<Key, Address> addresses;
   std::map<Key, Address> waiting_addresses;
@@ -67,13 +70,18 @@ struct State {
   std::map<Key, Id> died_with;      // the IDs that deleted records may reclaim
   std::vector<Decision> decisions;  // oldest first
   std::vector<ChangeSet> requests;  // the pending ones
+  std::multiset<std::string> model;
+  std::string model_training;
 
   bool is_active(const Key& key) const;
+  bool doubts(const Record& record) const { return quality.doubts_phone && record.values[phone] == doubtful_phone; }
   std::map<Id, Group> entities() const;
   bool operator==(const State&) const = default;
 };
 
-void stage(State& state, const World& world, const std::string& source_name, bool is_asked_for);
+// Reads the sources that are asked for, and takes every record through `state.quality` and the reference.
+void stage(State& state, const World& world, const std::set<std::string>& asked_for);
+
 void read_pairs(State& state, const World& world);
 
 // Returns the clusters, and notes the reviews and common keys.
@@ -84,7 +92,8 @@ Policy effective_policy(const World& world, const std::string& action);
 // The hub chooses the numbers of new IDs. Until the reference is told them, they are numbered from here.
 inline constexpr Id first_unnamed_id = 1'000'000'000;
 
-void merge(State& state, const World& world);
+// `clusters` does what `match` does.
+void merge(State& state, const World& world, const std::function<std::set<Group>()>& clusters);
 
 // Makes each group an entity, as a steward says. `granted` has the IDs that groups get whatever the others share.
 void regroup(State& state, const std::set<Group>& groups, bool persists, const std::map<Group, Id>& granted);
@@ -99,12 +108,13 @@ bool is_current(const ChangeSet& request, const State& state);
 void forget(State& state, const Group& erased);
 
 // For each attribute, the record whose value survives, if any does.
-using Winners = std::array<std::optional<Key>, 5>;
+using Winners = std::array<std::optional<Key>, 6>;
 Winners winners_of(const Group& entity, const State& state, const World& world);
 
 // In the order in which the survivorship rules get them.
 std::vector<Key> least_preferred_first(const Group& entity, const World& world);
 
 Values golden_values(const Group& entity, const State& state, const World& world);
+Id id_of_boss(const Group& entity, const State& state, const World& world);
 
 }  // namespace er::test

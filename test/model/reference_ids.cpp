@@ -158,12 +158,12 @@ Policy effective_policy(const World& world, const std::string& action) {
   return policy;
 }
 
-void merge(State& state, const World& world) {
+void merge(State& state, const World& world, const std::function<std::set<Group>()>& clusters) {
   follow_direct_deletes(state, world);
   note_deaths(state);
   std::vector<ChangeSet> requests;
   Assignment assignment;
-  for (ChangeSet& set : change_sets(state, match(state, world))) {
+  for (ChangeSet& set : change_sets(state, clusters())) {
     const Group records = set.records();
     const Policy policy = effective_policy(world, set.action);
     const bool replaces_request = !set.action.empty() && set.action != "delete" &&

@@ -5,17 +5,26 @@
 namespace er::test {
 namespace {
 
-// The values after casts and cleansers; none if the row is kept out.
-std::optional<Values> cleansed(Values values, const Source& source, const World& world) {
-  if (values[tax] == bad_number) {
-    if (source.rejects_bad_values) return std::nullopt;
-    values[tax].reset();
+struct Judge {
+  // The values after casts and cleansers; none if the row is kept out.
+  std::optional<Values> cleansed(Values values, const std::string& source) const {
+    if (values[tax] == bad_number) {
+      if (world.sources.at(source).rejects_bad_values) return std::nullopt;
+      values[tax].reset();
+    }
+    if (values[name] == " ") values[name].reset();
+    if (rules.cuts_names && values[name]) values[name] = values[name]->substr(0, 2);
+    if (rules.refused_seen && values[seen] == rules.refused_seen) return std::nullopt;
+    const bool needs_boss = world.reference && !world.reference->only_warns && values[boss];
+    if (needs_boss && standing && !standing->contains(world.reference->target(source, *values[boss])))
+      return std::nullopt;
+    return values;
   }
-  if (values[name] == " ") values[name].reset();
-  if (world.cuts_names && values[name]) values[name] = values[name]->substr(0, 2);
-  if (world.refused_seen && values[seen] == world.refused_seen) return std::nullopt;
-  return values;
-}
+
+  const World& world;
+  QualityRules rules;
+  std::optional<Group> standing = {};  // the records that may be referred to; at first, any
+};
 
 int latest_version(const std::vector<Incoming>& rows) { return std::ranges::max(rows, {}, &Incoming::version).version; }
 
@@ -32,8 +41,8 @@ std::vector<Incoming> candidates(std::vector<Incoming> rows, std::vector<Incomin
   return rows;
 }
 
-void load(State& state, const World& world, const Key& key, const std::vector<Incoming>& incoming) {
-  const Source& source = world.sources.at(key.source);
+void load(State& state, const Judge& judge, const Key& key, const std::vector<Incoming>& incoming) {
+  const Source& source = judge.world.sources.at(key.source);
   Record* stored = state.records.contains(key) ? &state.records.at(key) : nullptr;
   const std::vector<Incoming> rows = candidates(incoming, state.rejects[key], source, stored);
   if (!rows.empty() || !incoming.empty()) state.rejects.erase(key);
@@ -41,7 +50,7 @@ void load(State& state, const World& world, const Key& key, const std::vector<In
 
   const Incoming row = std::ranges::max(rows, {}, &Incoming::version);
   const auto contradicts = [&](const Incoming& other) { return other.version == row.version && other != row; };
-  const std::optional<Values> values = cleansed(row.values, source, world);
+  const std::optional<Values> values = judge.cleansed(row.values, key.source);
   if (std::ranges::any_of(rows, contradicts)) {
     state.rejects[key] = rows;
   } else if (!values) {
@@ -56,8 +65,8 @@ void load(State& state, const World& world, const Key& key, const std::vector<In
 }
 
 // A record's last good version must pass today's rules.
-void judge_again(State& state, const World& world, const Key& key, Record& record) {
-  const std::optional<Values> values = cleansed(record.raw, world.sources.at(key.source), world);
+void judge_again(State& state, const Judge& judge, const Key& key, Record& record) {
+  const std::optional<Values> values = judge.cleansed(record.raw, key.source);
   record.values = values.value_or(record.values);
   record.state = values ? Record::active : Record::withheld;
   if (!values) state.rejects.try_emplace(key, std::vector<Incoming>{{record.raw, record.version}});
@@ -91,9 +100,8 @@ void stage_addresses(State& state, const World& world, const std::string& source
   }
 }
 
-}  // namespace
-
-void stage(State& state, const World& world, const std::string& source_name, bool is_asked_for) {
+void stage_source(State& state, const Judge& judge, const std::string& source_name, bool is_asked_for) {
+  const World& world = judge.world;
   const Source& source = world.sources.at(source_name);
   const bool is_read = is_asked_for && source.is_enabled && !source.is_dropped;
   const bool infers_deletes = source.is_dropped || (is_read && !source.is_delta && source.delete_mode != "ignore");
@@ -104,14 +112,47 @@ void stage(State& state, const World& world, const std::string& source_name, boo
     if (key.source == source_name) landing.try_emplace(key.key);
   }
   for (const auto& [key, rows] : landing) {
-    if (!world.erased.contains({source_name, key})) load(state, world, {source_name, key}, rows);
+    if (!world.erased.contains({source_name, key})) load(state, judge, {source_name, key}, rows);
   }
   for (auto& [key, record] : state.records) {
     if (key.source != source_name) continue;
     if (infers_deletes && !landing.contains(key.key)) record.state = Record::deleted;
-    if (record.state != Record::deleted) judge_again(state, world, key, record);
+    if (record.state != Record::deleted) judge_again(state, judge, key, record);
   }
   stage_addresses(state, world, source_name, is_read);
+}
+
+}  // namespace
+
+// All rows start accepted. Each round keeps out those that refer to a record which the round before has lost.
+void stage(State& state, const World& world, const std::set<std::string>& asked_for) {
+  // Reapplying cleanses the records before it comes to references.
+  for (auto& [key, record] : state.records) {
+    if (!asked_for.empty() || record.state != Record::active || world.sources.at(key.source).is_dropped) continue;
+    record.values = Judge{world, state.quality}.cleansed(record.raw, key.source).value_or(record.values);
+  }
+
+  const State before = state;
+  for (Judge judge{world, state.quality};; state = before) {
+    for (const auto& [source_name, source] : world.sources) {
+      // Reapplying asks for no source, and leaves a dropped one as it is.
+      if (source.is_dropped && asked_for.empty()) continue;
+      stage_source(state, judge, source_name, asked_for.contains(source_name));
+    }
+    Group standing;
+    for (const auto& [key, record] : state.records) {
+      if (record.state == Record::active) standing.insert(key);
+    }
+    if (!world.reference || judge.standing == standing) break;
+    judge.standing = standing;
+  }
+
+  for (auto& [key, record] : state.records) {
+    const Value& boss_key = record.values[boss];
+    const auto target = world.reference && boss_key ? state.records.find(world.reference->target(key.source, *boss_key))
+                                                    : state.records.find(key);
+    record.lacks_boss = target == state.records.end() || target->second.state != Record::active;
+  }
 }
 
 bool State::is_active(const Key& key) const {

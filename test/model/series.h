@@ -4,12 +4,15 @@
 #include <random>
 
 #include "model/checker.h"
+#include "model/deals.h"
 
 namespace er::test {
 
 struct Options {
   size_t background = 0;  // records that never change, which make a few changes small beside the whole
   bool has_stewards = false;
+  bool has_references = false;
+  bool has_fuzzy_rule = false;
 };
 
 class Series {
@@ -27,6 +30,7 @@ class Series {
     bool is_merged = true;  // nothing was staged since the last merge
     int settled_for = -1;   // the configuration that all steps have seen, if there is one
     bool has_read_all = false;
+    bool is_published = true;  // no step alone has left work for the last one
   };
   struct Batch {
     enum Kind { changing_run, quiet_run, stewards_call, other };
@@ -63,17 +67,33 @@ class Series {
   void edit_quality_rule();
   void edit_columns();
   void edit_survivorship();
+  void edit_trust();
   void edit_source();
   void edit_policy();
   void edit_memory();
 
+  // referring.cpp
+  void edit_reference();
+  void edit_deal();
+  void run_deals();
+
+  // fuzzy.cpp
+  Value value_of_person(size_t person, Attribute attribute);
+  void edit_fuzzy_rule();
+  void train();
+  void read_model();
+  std::set<Group> clusters_of_rebuild();
+
   // series.cpp
   std::string guard_waiver() const;
-  void stage_sources(const Value& only);
+  std::string next_as_of();
+  void stage_sources(const std::set<std::string>& names, const QualityRules& rules);
+  void merge_clusters();
   void merge_records(Id batch);
   void run();
   void run_step_alone();
   void run_empty_feed();
+  void reapply();
   void finish(Id batch, Batch::Kind kind, const Tables& expected);
   Tables all_tables() const { return tables_of(state_, world_); }
 
@@ -113,6 +133,7 @@ class Series {
   size_t pruned_before_ = 0;  // a position in it
   Hub hub_;
   Checker checker_{hub_};
+  std::optional<Deals> deals_;
 };
 
 }  // namespace er::test

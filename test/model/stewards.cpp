@@ -47,10 +47,11 @@ void Series::finish_call(Id batch, Batch::Kind kind) {
       !hub_.rows(concat("SELECT FROM m.batch_steps JOIN m.batches USING (batch_id) WHERE step = 'merge' ",
                         "AND (kind <> 'merge' OR step_no > 1) AND batch_id = ", batch))
            .empty();
-  if (has_merged || is_settled()) merge(state_, world_);
+  if (has_merged || is_settled()) merge_clusters();
   checker_.name_new_ids(state_);
   Tables tables = all_tables();
-  if (!is_settled()) checker_.read_published(tables);
+  // References follow their targets at the next run.
+  if (!is_settled() || world_.reference) checker_.read_published(tables);
   finish(batch, kind, tables);
 }
 
@@ -171,8 +172,8 @@ void Series::override_value() {
   if (id == no_id || !is_settled()) return;
   const Group members = state_.entities().at(id);
   Decision pin;
-  pin.attribute = any_of(std::array{name, email, tax});
-  pin.value = one_in(5) ? Value() : std::to_string(5 + below(3));
+  pin.attribute = any_of(std::array{name, email, tax, boss});
+  pin.value = one_in(5) ? Value() : pin.attribute == boss ? random_key().key : std::to_string(5 + below(3));
   const std::optional<Key> winner = winners_of(members, state_, world_)[pin.attribute];
   const bool has_value = winner && state_.records.at(*winner).values[pin.attribute];
   pin.carrier = has_value ? *winner : least_preferred_first(members, world_).back();

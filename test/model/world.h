@@ -13,9 +13,11 @@
 namespace er::test {
 
 // `tax` and `seen` are integers of one digit, so they compare as their texts do. `tax` lands as text.
-enum Attribute : size_t { name, email, phone, tax, seen };
-inline const std::array<std::string, 5> attribute_names = {"name", "email", "phone", "tax", "seen"};
-using Values = std::array<Value, 5>;
+// `boss` holds the key of another record.
+enum Attribute : size_t { name, email, phone, tax, seen, boss };
+inline constexpr std::array all_attributes = {name, email, phone, tax, seen, boss};
+inline const std::array<std::string, 6> attribute_names = {"name", "email", "phone", "tax", "seen", "boss"};
+using Values = std::array<Value, 6>;
 
 inline const std::string bad_number = "n/a";
 
@@ -50,6 +52,17 @@ struct Address {
   bool operator==(const Address&) const = default;
 };
 
+// Times are in days. A row was updated on the day of its version times this, as the landing tables' `updated` says.
+inline constexpr int days_per_version = 4;
+
+// `decay` is a power of two, so that the arithmetic is exact and ties are true ties.
+struct Trust {
+  int max = 0;
+  int min = 0;
+  int decay = 0;  // none
+  std::string curve = "linear";
+};
+
 struct Source {
   bool is_delta = false;
   bool has_sequence = false;
@@ -59,6 +72,7 @@ struct Source {
   bool is_dropped = false;
   std::string delete_mode;
   int priority = 0;
+  std::map<Attribute, Trust> trust;
 
   std::map<std::string, std::vector<Incoming>> landing;
   std::map<std::string, Address> addresses;
@@ -72,7 +86,7 @@ struct MatchRule {
   bool is_for_review = false;
 };
 
-enum class Technique { longest, shortest, most_frequent, most_frequent_nonblank, latest, max, prefer_b };
+enum class Technique { longest, shortest, most_frequent, most_frequent_nonblank, latest, max, prefer_b, most_trusted };
 
 struct SurvivorshipRule {
   std::vector<Attribute> target;
@@ -86,14 +100,33 @@ struct Policy {
   bool persists_manually = true;
 };
 
+inline const std::string doubtful_phone = "550";
+
+struct QualityRules {
+  bool cuts_names = false;    // a cleanser, in the suite `names`
+  Value refused_seen;         // a check, in the suite `checks`
+  bool doubts_phone = false;  // a warning that halves the record's trust, in the same
+
+  bool operator==(const QualityRules&) const = default;
+};
+
+// From `boss` to a record of the entity itself.
+struct Reference {
+  bool only_warns = false;
+  Value target_source;
+
+  Key target(const std::string& source, const std::string& key) const { return {target_source.value_or(source), key}; }
+};
+
 struct World {
   std::map<std::string, Source> sources;
   std::map<std::string, MatchRule> match_rules;
   bool has_pair_rule = false;
   std::map<Pair, int> pairs;  // with their scores
   bool tax_conflicts = false;
-  bool cuts_names = false;  // a cleanser
-  Value refused_seen;       // a check
+  std::string fuzzy_training;  // the fuzzy rule's arguments that its model depends on; empty if there is no such rule
+  QualityRules quality;
+  std::optional<Reference> reference;
   bool has_spare_column = false;
   std::vector<SurvivorshipRule> survivorship;
   bool keeps_all_addresses = false;
