@@ -127,6 +127,20 @@ UPDATE people SET name = 'C' WHERE id = 'f';
 CALL er.run('party');
 TABLE tied;
 
+-- A row comes in with its target, though its own source is not read.
+CREATE TABLE clerks (id text, boss text);
+CREATE TABLE bosses (LIKE clerks);
+INSERT INTO clerks VALUES ('c', 'b');
+CALL er.create_entity('staff', 'clerks', exclude => 'id');
+CALL er.add_source('staff', 'clerks', 'clerks', 'id');
+CALL er.add_source('staff', 'bosses', 'bosses', 'id');
+CALL er.add_reference('staff', 'boss', 'boss', 'staff', target_source => 'bosses');
+CALL er.run('staff');
+INSERT INTO bosses VALUES ('b', NULL);
+CALL er.run('staff', sources => 'bosses');
+SELECT (SELECT count(*) FROM staff.golden) AS golden, (SELECT count(*) FROM staff.rejects) AS rejects;
+CALL er.drop_entity('staff');
+
 -- Between entities. The group runs the referenced one first.
 CREATE TABLE deals (id int, buyer text, broker text);
 INSERT INTO deals VALUES (1, 'd', 'i'), (2, 'j', 'i'), (3, 'i', 'j');

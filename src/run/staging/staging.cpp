@@ -75,18 +75,21 @@ stage::Loader& Staging::loader_of(Part& part) {
                                     return other.feed.source == feed.source && !other.feed.dataset->is_child() &&
                                            other.stamp.outdates(applied_, options_.validates);
                                   });
-  part.loader.emplace(batch_, records_of(*feed.dataset), feed,
-                      stage::LoadOptions{.query = part.query ? &*part.query : nullptr,
-                                         .rules = part.validation.rules ? &part.validation : nullptr,
-                                         .stamp = part.stamp.text(),
-                                         .rules_changed = purpose_ != Purpose::reapply &&
-                                                          part.stamp.outdates(applied_, options_.validates),
-                                         .rebuild = options_.rebuild,
-                                         .retries = purpose_ == Purpose::reapply || parents_may_return,
-                                         .validates = options_.validates,
-                                         .skips_guard = std::ranges::count(options_.skip_guard, feed.source) > 0,
-                                         .only_shows = purpose_ == Purpose::prepare},
-                      *part.step);
+  // So may a record that another source brings, if they refer to it.
+  const bool targets_may_come = relations_ && relations_->needs_preview(batch_.entity.main_dataset());
+  part.loader.emplace(
+      batch_, records_of(*feed.dataset), feed,
+      stage::LoadOptions{
+          .query = part.query ? &*part.query : nullptr,
+          .rules = part.validation.rules ? &part.validation : nullptr,
+          .stamp = part.stamp.text(),
+          .rules_changed = purpose_ != Purpose::reapply && part.stamp.outdates(applied_, options_.validates),
+          .rebuild = options_.rebuild,
+          .retries = purpose_ == Purpose::reapply || parents_may_return || targets_may_come,
+          .validates = options_.validates,
+          .skips_guard = std::ranges::count(options_.skip_guard, feed.source) > 0,
+          .only_shows = purpose_ == Purpose::prepare},
+      *part.step);
   part.loader->read();
   return *part.loader;
 }
