@@ -5,16 +5,12 @@
 #include "base/interrupt.h"
 #include "base/prefetch.h"
 #include "pg/coming_groups.h"
+#include "pg/lent_record.h"
 #include "pg/memory.h"
 #include "survive/aggregate.h"
 #include "survive/group_buffer.h"
 #include "survive/group_memory.h"
 #include "survive/survivor.h"
-
-extern "C" {
-#include <funcapi.h>
-#include <utils/typcache.h>
-}
 
 namespace er::survive {
 namespace {
@@ -30,17 +26,17 @@ struct RowType {
 };
 
 struct CompiledRules {
-  CompiledRules(RowType type, std::string_view rules, TupleDesc descriptor)
+  CompiledRules(RowType type, std::string_view rules, pg::LentRecord& result)
       : type(type),
         rules(rules),
-        descriptor(descriptor),
-        columns(pg::columns_of(descriptor)),
+        result(result),
+        columns(pg::columns_of(result.descriptor())),
         survivor(rules, columns, columns.size(), false),
-        group(descriptor) {}
+        group(result.descriptor()) {}
 
   RowType type;
   std::string rules;
-  TupleDesc descriptor;
+  pg::LentRecord& result;
   pg::Columns columns;
   Survivor survivor;
   GroupBuffer group;
@@ -78,12 +74,8 @@ class CallSite {
     if (last_ != nullptr && last_->type == type && last_->rules == rules) return *last_;
     last_ = nullptr;
     if (compiled_.size() > most_kept) compiled_.clear();
-    TupleDesc& descriptor = descriptors_[type];
-    if (descriptor == nullptr) {
-      const pg::AllocateIn query(memory_);
-      descriptor = pg::call([&] { return lookup_rowtype_tupdesc_copy(type.type, type.typmod); });
-    }
-    last_ = &compiled_.try_emplace({type, std::string(rules)}, type, rules, descriptor).first->second;
+    pg::LentRecord& result = results_.try_emplace(type, type.type, type.typmod, memory_).first->second;
+    last_ = &compiled_.try_emplace({type, std::string(rules)}, type, rules, result).first->second;
     return *last_;
   }
 
@@ -115,13 +107,10 @@ class CallSite {
       check_interrupts();
       group.add(*record, HeapTupleHeaderGetDatumLength(*record));
     }
-    pg::Row& result = group.assemble(rules.survivor.choose(group.records(group.size())));
-    return pg::call([&] {
-      const Datum record = HeapTupleGetDatum(heap_form_tuple(rules.descriptor, result.values(), result.nulls()));
-      // Values from several valid records need not make a valid one.
-      if (is_domain_) domain_check(record, false, type_, &domain_cache_, memory_);
-      return record;
-    });
+    const Datum record = rules.result.lend(group.assemble(rules.survivor.choose(group.records(group.size()))));
+    // Values from several valid records need not make a valid one.
+    if (is_domain_) pg::call([&] { domain_check(record, false, type_, &domain_cache_, memory_); });
+    return record;
   }
 
  private:
@@ -145,7 +134,7 @@ class CallSite {
   void* domain_cache_ = nullptr;
   GivenRules usual_rules_{};
   std::vector<HeapTupleHeader> records_;
-  std::map<RowType, TupleDesc> descriptors_;
+  std::map<RowType, pg::LentRecord> results_;
   std::map<std::pair<RowType, std::string>, CompiledRules> compiled_;
   CompiledRules* last_ = nullptr;
 };
