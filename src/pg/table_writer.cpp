@@ -10,6 +10,7 @@ extern "C" {
 #include <access/hio.h>
 #include <access/tableam.h>
 #include <access/xact.h>
+#include <access/xlog.h>
 #include <executor/executor.h>
 #include <storage/bufmgr.h>
 #include <storage/lmgr.h>
@@ -19,6 +20,15 @@ extern "C" {
 
 namespace er::pg {
 namespace {
+
+// Left alone, the WAL writer naps while a bulk write fills the log's buffers, and the backend has to write them itself.
+void wake_wal_writer() {
+  constexpr XLogRecPtr bytes_worth_waking = 1 << 20;
+  static XLogRecPtr woken_at = 0;
+  if (XactLastRecEnd < woken_at + bytes_worth_waking) return;
+  woken_at = XactLastRecEnd;
+  XLogSetAsyncXactLSN(woken_at);
+}
 
 class DirectWriter final : public TableWriter {
  public:
@@ -71,11 +81,15 @@ class DirectWriter final : public TableWriter {
 #endif
       ExecClearTuple(slot);
       ResetPerTupleExprContext(state_);
+      wake_wal_writer();
     });
   }
 
   void remove(ItemPointerData place) override {
-    call([&] { simple_table_tuple_delete(relation_, &place, InvalidSnapshot); });
+    call([&] {
+      simple_table_tuple_delete(relation_, &place, InvalidSnapshot);
+      wake_wal_writer();
+    });
   }
 
   void flush() override try {
@@ -92,6 +106,7 @@ class DirectWriter final : public TableWriter {
         ExecClearTuple(slots_[i]);
       }
       ResetPerTupleExprContext(state_);
+      wake_wal_writer();
     });
     written_bytes_ += buffered_bytes_;
     buffered_ = buffered_bytes_ = 0;
