@@ -53,10 +53,7 @@ std::string Merger::stamp() const {
 bool Merger::gather(std::span<const store::RecordNo> changed, bool changed_earlier) {
   if (scope_.is_too_much(2 * changed.size()) || !matcher_.can_gather(changed_earlier)) return false;
   batch_.progress.begin("find linked records");
-  for (const store::RecordNo record : changed) {
-    scope_.gather(record);
-    if (scope_.is_too_much(scope_.gathered_count())) return false;
-  }
+  if (!scope_.gather_entities({}, changed)) return false;
   matcher_.note_changes(changed);
   pg::Arena memory;
   while (const pg::RowView* record = scope_.next_gathered()) {

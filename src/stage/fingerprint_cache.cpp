@@ -96,8 +96,10 @@ void FingerprintLog::forget(std::vector<store::RecordNo> records) {
   });
 }
 
-void FingerprintLog::read(FunctionRef<void(const Fingerprinted&)> known, FunctionRef<void(store::RecordNo)> unknown) {
+void FingerprintLog::read(FunctionRef<void(std::span<const Fingerprinted>)> known,
+                          FunctionRef<void(store::RecordNo)> unknown) {
   RowMarks is_settled;
+  std::vector<Fingerprinted> block;
   chunks_.find({source_, dataset_}, [&](const pg::StoredRow& chunk) {
     const std::string_view bytes = chunk.text(entries);
     for (size_t i = bytes.size() / sizeof(Fingerprinted); i-- > 0;) {
@@ -108,9 +110,11 @@ void FingerprintLog::read(FunctionRef<void(const Fingerprinted&)> known, Functio
       if (fingerprint == unknown_mark) {
         unknown(static_cast<store::RecordNo>(entry.row));
       } else if (fingerprint != gone_mark) {
-        known(entry);
+        block.push_back(entry);
       }
     }
+    known(block);
+    block.clear();
   });
 }
 
@@ -134,10 +138,13 @@ void FingerprintCache::load() {
   unknown_.clear();
   record_count_ = 0;
   log_.read(
-      [&](const Fingerprinted& entry) {
-        known_.insert(entry);
-        has_entry_.add(entry.row);
-        if (entry.tag != marks_delete) ++record_count_;
+      [&](std::span<const Fingerprinted> block) {
+        for (const Fingerprinted& entry : block) known_.prefetch(entry.fingerprint);
+        for (const Fingerprinted& entry : block) {
+          known_.insert(entry);
+          has_entry_.add(entry.row);
+          if (entry.tag != marks_delete) ++record_count_;
+        }
       },
       [&](store::RecordNo record) {
         unknown_.push_back(record);

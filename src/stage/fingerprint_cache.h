@@ -32,7 +32,7 @@ class FingerprintLog {
   // Leaves no trace of the records.
   void forget(std::vector<store::RecordNo> records);
 
-  void read(FunctionRef<void(const Fingerprinted&)> known, FunctionRef<void(store::RecordNo)> unknown);
+  void read(FunctionRef<void(std::span<const Fingerprinted>)> known, FunctionRef<void(store::RecordNo)> unknown);
 
  private:
   pg::TableWriter& writer();

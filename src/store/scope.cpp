@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "base/interrupt.h"
+#include "base/vectors.h"
 
 namespace er::store {
 namespace {
@@ -57,31 +58,52 @@ void Scope::gather(Known& known, GlobalId id) {
 }
 
 void Scope::gather(RecordNo number) {
-  Known* known = is_everything_ ? nullptr : fetch(number);
-  if (known == nullptr || known->is_gathered) return;
-  const GlobalId id = id_in(xref_.first(Xref::by_key, {known->row[layout().source], known->row[layout().key]}));
-  gather(*known, id);
-  if (id > no_id) gather_entity(id);
+  if (!is_gathered(number)) gather_within({}, {&number, 1}, [](size_t) { return true; });
 }
 
 void Scope::gather_entity(GlobalId id) {
-  if (is_everything_ || !gathered_ids_.insert(id).second) return;
-  const Known* origin = gathered_.empty() ? nullptr : gathered_.back();
-  xref_.find(Xref::by_id, {Int64GetDatum(id)}, [&](const pg::StoredRow& member) {
-    if (origin != nullptr && layout().key_of(origin->row) == member.text(Xref::key) &&
-        layout().source_of(origin->row) == member.text(Xref::source)) {
-      return;
-    }
-    const pg::StoredRow* record = records_.first(Records::by_key, {member[Xref::source], member[Xref::key]});
-    if (record != nullptr) gather(remember(*record), id);
-  });
+  gather_within({id}, {}, [](size_t) { return true; });
 }
 
 bool Scope::gather_entities(std::span<const GlobalId> ids, std::span<const RecordNo> records) {
-  if (is_too_much(ids.size() + records.size())) return false;
-  for (size_t i = 0; i < ids.size() + records.size(); ++i) {
-    i < ids.size() ? gather_entity(ids[i]) : gather(records[i - ids.size()]);
-    if (is_too_much(gathered_count())) return false;
+  return !is_too_much(ids.size() + records.size()) &&
+         gather_within({ids.begin(), ids.end()}, records, [&](size_t count) { return !is_too_much(count); });
+}
+
+// Each index is probed in its own order, so that most probes find their page in the processor's cache.
+bool Scope::gather_within(std::vector<GlobalId> ids, std::span<const RecordNo> records,
+                          FunctionRef<bool(size_t)> has_room_for) {
+  if (is_everything_) return true;
+  using Name = std::pair<std::string_view, std::string_view>;
+  boost::unordered_flat_set<Name> given;
+  for (const RecordNo number : records) {
+    Known* known = fetch(number);
+    if (known == nullptr || known->is_gathered) continue;
+    gather(*known, id_in(xref_.first(Xref::by_key, {known->row[layout().source], known->row[layout().key]})));
+    given.emplace(layout().source_of(known->row), layout().key_of(known->row));
+    if (known->id > no_id) ids.push_back(known->id);
+    if (!has_room_for(gathered_count())) return false;
+  }
+
+  sort_and_drop_repeats(ids);
+  std::vector<std::tuple<std::string, std::string, GlobalId>> members;
+  for (const GlobalId id : ids) {
+    if (!gathered_ids_.insert(id).second) continue;
+    xref_.find(Xref::by_id, {Int64GetDatum(id)}, [&](const pg::StoredRow& member) {
+      const Name name(member.text(Xref::source), member.text(Xref::key));
+      if (!given.contains(name)) members.emplace_back(name.first, name.second, id);
+    });
+    if (!has_room_for(gathered_count() + members.size())) return false;
+  }
+
+  std::ranges::sort(members);
+  pg::Arena memory;
+  for (const auto& [source, key, id] : members) {
+    const pg::AllocateIn scope(memory);
+    const pg::StoredRow* record = records_.first(Records::by_key, {pg::make_text(source), pg::make_text(key)});
+    if (record != nullptr) gather(remember(*record), id);
+    if (!has_room_for(gathered_count())) return false;
+    memory.reset();
   }
   return true;
 }

@@ -38,7 +38,7 @@ class Scope {
   void gather(RecordNo number);
   void gather_entity(GlobalId id);
 
-  // These entities, and those of these records. Gives up if that is too much.
+  // These entities, and those of these records. Gives up if that is too much, after which it can only take everything.
   bool gather_entities(std::span<const GlobalId> ids, std::span<const RecordNo> records);
 
   // Each gathered record once, those gathered meanwhile too; then null.
@@ -83,6 +83,8 @@ class Scope {
   Known* fetch(RecordNo number);
   Known& remember(pg::RowView record);
   void gather(Known& known, GlobalId id);
+  bool gather_within(std::vector<GlobalId> ids, std::span<const RecordNo> records,
+                     FunctionRef<bool(size_t)> has_room_for);
   void add_node(pg::RowView record, GlobalId id);
 
   Batch& batch_;
