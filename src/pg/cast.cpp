@@ -74,6 +74,32 @@ bool is_abbreviated(std::string_view number) {
          std::strtoul(std::string(number.substr(exponent + 2)).c_str(), nullptr, 10) >= exponent - point;
 }
 
+// Whether the type is one of dates or times, or an array or range of such.
+bool holds_times(Oid type) {
+  return call([&] {
+    for (Oid part = type; OidIsValid(part);) {
+      type = getBaseType(part);
+      part = type_is_range(type)        ? get_range_subtype(type)
+             : type_is_multirange(type) ? get_multirange_range(type)
+                                        : get_element_type(type);
+    }
+    return TypeCategory(type) == TYPCATEGORY_DATETIME;
+  });
+}
+
+bool names_a_moving_time(std::string_view text) {
+  if (std::ranges::none_of(text, [](char letter) { return letter >= 'A'; })) return false;
+  return std::ranges::any_of(std::array<std::string_view, 4>{"now", "today", "tomorrow", "yesterday"},
+                             [&](auto word) { return !std::ranges::search(text, word, {}, pg_ascii_tolower).empty(); });
+}
+
+// Those after the point, without the zeros at their end.
+size_t decimals_in(std::string_view number) {
+  const size_t point = number.rfind('.');
+  const size_t last = number.find_last_of("123456789");
+  return point < last && last != std::string_view::npos ? last - point : 0;
+}
+
 }  // namespace
 
 Datum value_from_text(Oid type, const std::string& text) {
@@ -98,6 +124,7 @@ Cast::Cast(const Column& from, Column to) : to_(std::move(to)), print_(from.type
     trims_ = !to_.is_text;
     doubts_point_ = wide == NUMERICOID && from.is_text && (base_type_ != NUMERICOID || decimals_of(typmod) < 3);
     current = parsed_type_ = OidIsValid(wide) ? wide : base_type_;
+    may_read_clock_ = holds_times(parsed_type_);
     call([&] {
       Oid function = InvalidOid;
       getTypeInputInfo(parsed_type_, &function, &input_parameter_);
@@ -163,6 +190,9 @@ void Cast::check_spelling(std::string_view text, Datum parsed) const {
     refuse(concat("the comma in ", quoted_name(text), " is ambiguous"),
            "Convert it in the mapping, as with to_number.");
   }
+  if (parsed_type_ == MONEYOID && decimals_in(text) > decimals_in(Printer(MONEYOID)(parsed))) refuse_as_cut(text);
+  if (may_read_clock_ && names_a_moving_time(text))
+    refuse(concat(quoted_name(text), " depends on when it is read"), "Give the date or time itself.");
   if (parsed_type_ == NAMEOID && text.size() >= NAMEDATALEN) refuse_as_cut(text);
   if (parsed_type_ == CHAROID && Printer(CHAROID)(parsed) != text) refuse_as_cut(text);
   if (doubts_point_ && may_group_thousands(text)) {
@@ -185,7 +215,7 @@ void Cast::check_spelling(std::string_view text, Datum parsed) const {
   const int neighbour = parts.tm_year + (parts.tm_mon == 1 ? -1 : 1);  // a time zone can cross New Year
   if (spells_year(text, parts.tm_year) || (parsed_type_ == TIMESTAMPTZOID && spells_year(text, neighbour))) return;
   refuse(concat(quoted_name(text), " has no year of four digits"),
-         "Give the format in the mapping, as in to_date(born, 'DD/MM/YY') AS born.");
+         R"(Add the century in the mapping, as in regexp_replace(born, '/(\d\d)$', '/19\1') AS born.)");
 }
 
 void Cast::recover() {

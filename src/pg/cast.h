@@ -39,6 +39,7 @@ class Cast {
   Oid parsed_type_ = InvalidOid;
   bool parses_ = false;
   bool trims_ = false;
+  bool may_read_clock_ = false;
   bool doubts_point_ = false;  // the type has too few decimals for the spellings that check_spelling refuses
   Printer print_;
   FmgrInfo input_{};
