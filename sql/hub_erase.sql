@@ -70,4 +70,23 @@ DELETE FROM a WHERE id = '2';
 CALL er.run('party');
 CALL er.erase('party', 2);
 SELECT * FROM tables_holding('twin');
+
+-- One who was only ever rejected has no ID, and is erased by key. So is one of whom only a child row has come.
+SET client_min_messages = warning;
+INSERT INTO d VALUES ('ghost 1', 'ghost', 'ghost@x', 'ghost age');
+INSERT INTO homes VALUES ('h3', 'ghost 2', 'ghost street');
+CALL er.run('party');
+UPDATE d SET age = 'ghost again' WHERE id = 'ghost 1';
+CALL er.run('party');
+CALL fails($$CALL er.erase('party', 'a', '1')$$);
+CALL fails($$CALL er.erase('party', 'a', 'ghost 1')$$);
+CALL er.erase('party', 'd', 'ghost 1');
+CALL er.erase('party', 'a', 'ghost 2');
+UPDATE d SET age = '40';
+INSERT INTO a VALUES ('3', 'Cy');
+CALL er.stage('party');
+CALL fails($$CALL er.erase('party', 'a', '3')$$);
+CALL er.run('party');
+SELECT * FROM tables_holding('ghost');
+SELECT * FROM er.verify('party');
 CALL clean_up();

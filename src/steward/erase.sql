@@ -1,5 +1,8 @@
 CREATE PROCEDURE er.erase(entity text, global_id bigint) LANGUAGE c AS 'MODULE_PATHNAME', 'er_erase';
-COMMENT ON PROCEDURE er.erase IS 'removes a person from everything, history included, for good';
+COMMENT ON PROCEDURE er.erase(text, bigint) IS 'removes a person from everything, history included, for good';
+
+CREATE PROCEDURE er.erase(entity text, source text, key text) LANGUAGE c AS 'MODULE_PATHNAME', 'er_erase_key';
+COMMENT ON PROCEDURE er.erase(text, text, text) IS 'the same for a person whose rows never got an ID';
 
 CREATE FUNCTION er_internal.erased_key_hash(salt text, source text, key text) RETURNS bytea IMMUTABLE STRICT
 LANGUAGE c AS 'MODULE_PATHNAME', 'er_erased_key_hash';
@@ -16,6 +19,36 @@ BEGIN
       HINT = 'It was never issued, or has been erased already.';
   END IF;
 END $$;
+
+CREATE PROCEDURE er_internal.check_key_is_erasable(source text, key text) LANGUAGE plpgsql AS $$
+DECLARE
+  named text := format('key "%s" of source "%s"', key, source);
+  id bigint := coalesce(
+    (SELECT global_id FROM xref WHERE (source_name, source_key) = (source, key)),
+    (SELECT global_id FROM er_past_xref WHERE (source_name, source_key) = (source, key) AND global_id IS NOT NULL ORDER BY er_until DESC LIMIT 1),
+    (SELECT global_id FROM er_former_members JOIN er_records ON er_no = record_no WHERE (source_name, source_key) = (source, key)));
+BEGIN
+  IF id IS NOT NULL THEN
+    RAISE object_not_in_prerequisite_state USING MESSAGE = format('%s has or had ID %s', named, id),
+      HINT = 'Erase that ID, so that the person''s other records go too.';
+  ELSIF EXISTS (SELECT FROM er_records WHERE (source_name, source_key) = (source, key) AND er_state = 'a')
+     OR EXISTS (SELECT FROM xref WHERE (source_name, source_key) = (source, key)) THEN
+    RAISE object_not_in_prerequisite_state USING MESSAGE = format('%s waits for its ID', named),
+      HINT = 'Finish the run, or settle its request. Then erase that ID.';
+  ELSIF NOT EXISTS (SELECT FROM (SELECT source_name, source_key FROM er_records
+                                 UNION ALL SELECT source_name, source_key FROM er_past_records
+                                 UNION ALL SELECT source_name, er_internal.person_key(dataset, source_key, given) FROM er_rejects
+                                 UNION ALL SELECT source_name, er_internal.person_key(dataset, source_key, given) FROM er_past_rejects) kept
+                    WHERE (source_name, source_key) = (source, key)) THEN
+    RAISE undefined_object USING MESSAGE = format('entity "%s" has no row of %s', current_schema, named),
+      HINT = 'Write both as the view "rejects" does. It may have been erased already.';
+  END IF;
+END $$;
+
+-- The key of the record that a listed row is of, or belongs to.
+CREATE FUNCTION er_internal.person_key(dataset text, source_key text, given text[]) RETURNS text IMMUTABLE LANGUAGE sql AS $$
+  SELECT CASE dataset WHEN '' THEN source_key ELSE jsonb_object(given) ->> 'er_parent' END
+$$;
 
 -- The records outside xref whose last ID was this one, or one that ended up in it. A record that has since gone to
 -- another entity is someone else's.
@@ -101,7 +134,7 @@ BEGIN
   END IF;
   FOR stored IN SELECT unnest(ARRAY[name, history]) FROM er_tables WHERE name IN ('er_rejects', 'er_violations') LOOP
     EXECUTE format($delete$
-      DELETE FROM %I WHERE dataset = $1 AND (source_name, CASE dataset WHEN '' THEN source_key ELSE jsonb_object(given) ->> 'er_parent' END)
+      DELETE FROM %I WHERE dataset = $1 AND (source_name, er_internal.person_key(dataset, source_key, given))
                                             IN (SELECT * FROM unnest($2, $3)) $delete$, stored) USING dataset, sources, keys;
     -- Other people's rows may have been kept out because of this person's.
     EXECUTE format('UPDATE %I SET root_key = NULL WHERE root_dataset = $1 AND (root_source, root_key) IN (SELECT * FROM unnest($2, $3))',
@@ -113,18 +146,15 @@ BEGIN
   END LOOP;
 END $$;
 
--- After the ID has left the published tables. Returns the records and child rows that it removed.
-CREATE FUNCTION er_internal.purge_person(id bigint, batch bigint) RETURNS TABLE (source text, dataset_name text, record_no integer)
-LANGUAGE plpgsql AS $$
+-- After the records have left the published tables. Returns the records and child rows that it removed.
+CREATE FUNCTION er_internal.purge_person(sources text[], keys text[], batch bigint)
+RETURNS TABLE (source text, dataset_name text, record_no integer) LANGUAGE plpgsql AS $$
 DECLARE
-  sources text[];
-  keys text[];
   ids bigint[];
   removed jsonb[];
   numbers integer[];
   problems text;
 BEGIN
-  SELECT array_agg(source_name), array_agg(source_key) INTO sources, keys FROM er_internal.records_of_person(id);
   INSERT INTO er_erased_keys SELECT er_internal.erased_key_hash(salt, s, k) FROM er_entity, unnest(sources, keys) person (s, k)
   ON CONFLICT DO NOTHING;
   ids := er_internal.purge_published(sources, keys);
@@ -148,6 +178,7 @@ BEGIN
       SELECT FROM unnest(removed) version, jsonb_each_text(version) field
       WHERE (field.key = 'source_key' OR NOT er_internal.is_reserved(field.key)) AND strpos(error, field.value) > 0);
   END LOOP;
+  UPDATE batches SET error = 'erased' WHERE EXISTS (SELECT FROM unnest(keys) key WHERE strpos(error, format('"%s"', key)) > 0);
   -- A common key may be the person's, unless a merge has just counted it without them. The next whole merge names it again.
   UPDATE er_past_common_keys SET value = NULL WHERE value IS NOT NULL;
   UPDATE er_common_keys SET value = NULL WHERE NOT EXISTS (SELECT FROM er_applied WHERE subject = 'merge');

@@ -31,13 +31,17 @@ Group delete_entity(store::Batch& batch, GlobalId id) {
   return members;
 }
 
-size_t purge(store::Batch& batch, GlobalId id) {
+// `records` is a query for the sources and keys.
+size_t purge(store::Batch& batch, const std::string& records, const pg::Parameters& parameters) {
+  batch.changed_data = true;
   std::map<std::pair<std::string, std::string>, Group> purged;
-  const size_t count =
-      batch.entity.execute("SELECT * FROM er_internal.purge_person($1, $2)", {id, batch.id}, [&](pg::RowView row) {
-        purged[{std::string(row.text(0)), std::string(row.text(1))}].push_back(
-            static_cast<store::RecordNo>(row.integer(2)));
-      });
+  const std::string query = concat(
+      "SELECT purged.* FROM (SELECT array_agg(source), array_agg(key) FROM (", records,
+      ") r (source, key)) person (sources, keys), er_internal.purge_person(sources, keys, ", batch.id, ") purged");
+  const size_t count = batch.entity.execute(query, parameters, [&](pg::RowView row) {
+    purged[{std::string(row.text(0)), std::string(row.text(1))}].push_back(
+        static_cast<store::RecordNo>(row.integer(2)));
+  });
   for (const auto& [feed, numbers] : purged) {
     stage::FingerprintLog log(batch.entity, feed.first, feed.second);
     log.forget(numbers);
@@ -57,22 +61,36 @@ ER_FUNCTION(er_erase) {
   const pg::Arguments arguments(fcinfo);
   const GlobalId id = arguments.integer(1);
   std::string summary;
-  run::run_batch({.entity = arguments.text(0), .kind = "erase", .access = run::Access::owner},
-                 [&](run::OpenBatch& open) {
-                   store::Batch& batch = open.batch;
-                   batch.entity.execute("CALL er_internal.check_erasable($1)", {id});
-                   {
-                     run::Steps steps(batch);
-                     // Requests and common keys may have counted on the records, which will not be there for the next
-                     // run to look at.
-                     if (!steps.merge_again(delete_entity(batch, id))) steps.forget_merge();
-                     steps.publish_waiting();
-                     steps.finish();
-                   }
-                   batch.changed_data = true;
-                   summary = concat(batch.entity.name(), ", batch ", batch.id, ": erased ID ", id,
-                                    "; records and child rows: ", purge(batch, id));
-                 });
+  run::run_batch(
+      {.entity = arguments.text(0), .kind = "erase", .access = run::Access::owner}, [&](run::OpenBatch& open) {
+        store::Batch& batch = open.batch;
+        batch.entity.execute("CALL er_internal.check_erasable($1)", {id});
+        {
+          run::Steps steps(batch);
+          // Requests and common keys may have counted on the records, which will not be there for the next
+          // run to look at.
+          if (!steps.merge_again(delete_entity(batch, id))) steps.forget_merge();
+          steps.publish_waiting();
+          steps.finish();
+        }
+        summary =
+            concat(batch.entity.name(), ", batch ", batch.id, ": erased ID ", id,
+                   "; records and child rows: ", purge(batch, "SELECT * FROM er_internal.records_of_person($1)", {id}));
+      });
+  pg::notice(summary);
+  return 0;
+}
+
+ER_FUNCTION(er_erase_key) {
+  const pg::Arguments arguments(fcinfo);
+  std::string summary;
+  run::run_batch(
+      {.entity = arguments.text(0), .kind = "erase", .access = run::Access::owner}, [&](run::OpenBatch& open) {
+        const pg::Parameters record{arguments.text(1), arguments.text(2)};
+        open.batch.entity.execute("CALL er_internal.check_key_is_erasable($1, $2)", record);
+        purge(open.batch, "SELECT $1, $2", record);
+        summary = concat(open.batch.entity.name(), ", batch ", open.batch.id, ": erased the rows of that key");
+      });
   pg::notice(summary);
   return 0;
 }
