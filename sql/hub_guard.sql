@@ -47,6 +47,13 @@ SELECT after($$CALL er.add_source('party', 'a', 'a', 'id', deleted_when => 'id <
 SELECT after($$CALL er.add_source('party', 'a', 'a', 'id', delete_mode => 'ignore'); DELETE FROM a WHERE id > 1$$);
 SELECT after($$CALL er.add_source('party', 'a', 'a', 'id', load => 'delta'); TRUNCATE a$$);
 SELECT after($$CALL er.add_source('party', 'a', 'a', 'id', load => 'delta'); UPDATE a SET name = NULL$$);
+-- Stored records count as well when a rule or a lost reference turns on them, whether or not their rows come again.
+SELECT after($$CALL er.add_source('party', 'a', 'a', 'id', load => 'delta'); TRUNCATE a;
+               CALL er.add_check('party', 'long', $r$length(name) > 8 OR source_name <> 'a'$r$)$$);
+SELECT after($$CALL er.enable_source('party', 'a', false); CALL er.add_check('party', 'long', 'length(name) > 7')$$);
+SELECT after($$CREATE TABLE people AS TABLE clean; CALL er.create_entity('named', 'people', 'id');
+               CALL er.add_source('named', 'people', 'people', 'name'); CALL er.run('named');
+               CALL er.add_reference('party', 'is', 'name', 'named', 'people'); CALL er.run('party'); CALL er.rollback('named')$$);
 -- skip_guard lets through the sources that it names, and no other.
 SELECT after('TRUNCATE a', skip_guard => 'a');
 SELECT after('TRUNCATE a, small', skip_guard => 'a');

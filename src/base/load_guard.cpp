@@ -23,10 +23,16 @@ void LoadGuard::check(const LoadCounts& counts, FunctionRef<int64_t()> record_co
     stop(concat("it has no usable row (", counts.rows, " read), but ", record_count(), " active records"),
          "Check that the relation was loaded, with its keys.");
   }
+  const std::string& fault = counts.first_fault;
+  const std::string first_cause =
+      fault.empty() ? "" : concat(" The first cause is: ", fault, fault.ends_with('.') ? "" : ".");
   if (counts.faulty > always_allowed && exceeds(counts.faulty, counts.rows, max_rejected)) {
     stop(concat(counts.faulty, " of its ", counts.rows, " rows are rejected or hold a bad value"),
-         concat("Check its columns, mapping and date_order, or raise its max_rejected. The first cause is: ",
-                counts.first_fault));
+         concat("Check its columns, mapping and date_order, or raise its max_rejected.", first_cause));
+  }
+  if (counts.withheld > always_allowed && exceeds(counts.withheld, record_count(), max_rejected)) {
+    stop(concat("it would withhold ", counts.withheld, " of its ", record_count(), " records"),
+         concat("Check its rules and what it refers to, or raise its max_rejected.", first_cause));
   }
   if (counts.absent > always_allowed && exceeds(counts.absent, record_count(), max_deleted)) {
     stop(concat("it would delete ", counts.absent, " of its ", record_count(), " records"),

@@ -14,6 +14,7 @@ struct LoadCounts {
   int64_t usable = 0;  // with a key
   int64_t faulty = 0;  // rejected, or holding a bad value
   std::string first_fault;
+  int64_t withheld = 0;          // records that are rejected, though the load has no row of theirs
   int64_t absent = 0;            // records that absence deletes
   std::vector<int64_t> blanked;  // for each attribute, the records that lose their value
 };

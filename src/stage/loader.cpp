@@ -66,7 +66,7 @@ void Loader::write(VersionsVisitor check_relations) {
 
   if (cache_ && !has_keyless_) writer_->rejects().clear({});
   if (infers_deletes_) delete_absent();
-  if (options_.query != nullptr && !options_.skips_guard) check_guard();
+  if (!options_.skips_guard) check_guard();
   writer_->sync();
   writer_.reset();
   if (cache_) {
@@ -105,19 +105,33 @@ void Loader::write_key(Intake::Group group, VersionsVisitor check_relations) {
       row->values.set(layout_.sequence, (*stored)[layout_.sequence]);
     }
   }
-  count_faults();
+  count_faults(stored);
   const Datum key = group.front()->values.view().values[layout_.key];
   const store::RecordNo number = writer_->write(choice_, key, stored, intake_.converter());
   if (cache_ && number != 0) update_cache(number, stored);
 }
 
-void Loader::count_faults() {
+void Loader::count_faults(const pg::StoredRow* stored) {
+  const auto count = [&](int64_t& counter, const Arrival& row) {
+    ++counter;
+    if (counts_.first_fault.empty())
+      counts_.first_fault = concat("key ", quoted_name(row.key), ": ", row.findings.front().message);
+  };
   for (const Arrival* row : choice_.rows) {
     if (row->origin != Origin::source || !(row->has_bad_value || row->is_rejected())) continue;
-    ++counts_.faulty;
+    count(counts_.faulty, *row);
     if (!row->is_rejected()) ++batch_.bad_value_count;
-    if (counts_.first_fault.empty())
-      counts_.first_fault = concat("key ", quoted_name(row->key), ": ", row->findings.front().message);
+  }
+
+  const Arrival* record = choice_.record;
+  if (choice_.is_in_source || record == nullptr || !record->is_rejected() || stored == nullptr ||
+      !layout_.is_active(*stored) || (!choice_.rows.empty() && !choice_.rows.front()->is_rejected())) {
+    return;
+  }
+  if (!cache_ || !cache_->is_present(layout_.number_of(*stored))) {
+    count(counts_.withheld, *record);
+  } else if (!record->has_bad_value) {  // its row is in the load, unchanged; one with a bad value has been counted
+    count(counts_.faulty, *record);
   }
 }
 
@@ -160,7 +174,7 @@ void Loader::check_guard() {
   counts_.blanked = writer_->blanked();
   LoadGuard{.subject = feed_.description(),
             .how_to_skip = concat("skip_guard => ", pg::literal(pg::identifier(feed_.source))),
-            .is_full = feed_.is_full,
+            .is_full = feed_.is_full && options_.query != nullptr,
             .max_deleted = feed_.config.real("max_deleted"),
             .max_rejected = feed_.config.real("max_rejected"),
             .attributes = pg::names_of(feed_.dataset->attributes)}

@@ -60,7 +60,7 @@ class Loader {
   const pg::StoredRow* choose(Intake::Group group);
   void write_key(Intake::Group group, VersionsVisitor check_relations);
   void write_keyless(Intake::Group group);
-  void count_faults();
+  void count_faults(const pg::StoredRow* stored);
   void update_cache(store::RecordNo number, const pg::StoredRow* stored);
   void delete_absent();
   void check_guard();
