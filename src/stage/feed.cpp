@@ -20,23 +20,28 @@ class Inputs {
     alias_ = pg::identifier(pg::call([&] { return get_rel_name(relation); }));
     columns = pg::describe(concat("SELECT * FROM ", name_));
     own_count = columns.size();
-    from = feed.config.has("mapping") || feed.config.has("deleted_when") ? with_lower_case_names() : name_;
-    // Before the mapping, so that a name in it means the relation's column even where the mapping gives one too.
-    if (feed.config.has("deleted_when")) {
-      const std::string condition = feed.config.text("deleted_when");
-      pg::check_one_expression(condition, "deleted_when");
-      from += concat(", LATERAL (SELECT (", condition, "\n) IS TRUE AS er_marked) er_deletes");
-    }
+    if (feed.config.has("deleted_when")) pg::check_one_expression(feed.config.text("deleted_when"), "deleted_when");
     if (!feed.config.has("mapping")) return;
 
-    const std::string mapping = feed.config.text("mapping");
-    pg::check_select_list(mapping, "mapping");
-    from += concat(", LATERAL (SELECT ", mapping, "\n) er_mapping");
+    pg::check_select_list(feed.config.text("mapping"), "mapping");
     pg::explained(concat("in the mapping of ", feed.description()),
-                  concat("Correct the mapping of ", feed.description(), " with er.add_source."), [&] {
-                    for (pg::Column& column : pg::describe(concat("SELECT er_mapping.* FROM ", from)))
+                  "Correct it with er.add_source. Each of its parts has the form: expression AS attribute.", [&] {
+                    for (pg::Column& column : pg::describe(concat("SELECT er_mapping.* FROM ", from(false))))
                       columns.push_back(std::move(column));
                   });
+  }
+
+  std::string from(bool is_file) const {
+    const std::string row = row_for_expressions(is_file);
+    std::string clause = name_;
+    // Before the mapping, so that a name in it means the relation's column even where the mapping gives one too.
+    if (feed_.config.has("deleted_when")) {
+      clause += concat(", LATERAL (SELECT (", feed_.config.text("deleted_when"), "\n) IS TRUE AS er_marked", row,
+                       ") er_deletes");
+    }
+    if (feed_.config.has("mapping"))
+      clause += concat(", LATERAL (SELECT ", feed_.config.text("mapping"), "\n", row, ") er_mapping");
+    return clause;
   }
 
   std::optional<size_t> find_own(std::string_view name) const {
@@ -72,23 +77,27 @@ class Inputs {
 
   pg::Columns columns;
   size_t own_count;
-  std::string from;
 
  private:
-  // So that `surname` in an expression finds a column that a loader has named "Surname".
-  std::string with_lower_case_names() const {
+  // A FROM clause in which a file's texts are as the load takes them, and `surname` finds a column that a loader has
+  // named "Surname". Empty if the relation's own row will do.
+  std::string row_for_expressions(bool is_file) const {
+    std::vector<std::string> list;
     std::map<std::string, std::vector<std::string>> spellings;
-    for (const pg::Column& column : columns) {
+    for (size_t input = 0; input < own_count; ++input) {
+      const pg::Column& column = columns[input];
+      const bool is_tidied = is_file && (column.type == TEXTOID || column.type == VARCHAROID);
+      const std::string value = is_tidied ? concat("er_internal.tidied(", reference(input), ")") : reference(input);
+      list.push_back(concat(value, " AS ", pg::identifier(column.name)));
       std::string lower(pg::trimmed(column.name));
       std::ranges::transform(lower, lower.begin(), pg_ascii_tolower);
-      spellings[lower].push_back(column.name);
+      spellings[lower].push_back(lower == column.name ? "" : value);
     }
-    std::string list = "*";
-    for (const auto& [lower, names] : spellings) {
-      if (names.size() != 1 || names[0] == lower || lower.empty()) continue;
-      list += concat(", ", pg::identifier(names[0]), " AS ", pg::identifier(lower));
+    for (const auto& [lower, values] : spellings) {
+      if (values.size() == 1 && !values[0].empty() && !lower.empty())
+        list.push_back(concat(values[0], " AS ", pg::identifier(lower)));
     }
-    return list == "*" ? name_ : concat("(SELECT ", list, " FROM ", name_, ") ", alias_);
+    return is_file || list.size() > own_count ? concat(" FROM (SELECT ", join(list), ") ", alias_) : "";
   }
 
   const Feed& feed_;
@@ -209,6 +218,12 @@ FeedQuery::FeedQuery(const Feed& feed) {
     fields[pg::require_column(feed.dataset->attributes, attribute, "the entity")] =
         inputs.require(attribute, "for an attribute");
   }
+  // Before the columns that a loader may add to a file, such as the time of loading.
+  const auto is_text = [&](std::optional<size_t> input) {
+    return !input || *input >= inputs.own_count || inputs.columns[*input].is_text;
+  };
+  is_file = std::ranges::all_of(fields, is_text) && std::ranges::all_of(key, is_text) &&
+            std::ranges::all_of(parent_key, is_text);
   fields[layout.updated] = only_column(inputs, "updated_column");
   fields[layout.sequence] =
       feed.config.has("sequence_column") ? only_column(inputs, "sequence_column") : fields[layout.updated];
@@ -227,9 +242,6 @@ FeedQuery::FeedQuery(const Feed& feed) {
     list.push_back(inputs.reference(input));
     if (input < inputs.own_count) ++own_count_;
   }
-  const auto own = std::span(inputs.columns).first(inputs.own_count);
-  is_file =
-      std::ranges::all_of(uses, [&](const auto& use) { return use.first >= own.size() || own[use.first].is_text; });
 
   if (feed.config.has("deleted_when")) {
     deleted_flag_ = fields[layout.deleted] = list.size();
@@ -239,18 +251,20 @@ FeedQuery::FeedQuery(const Feed& feed) {
     blank_flag_ = list.size();
     list.push_back(is_blank);
   }
-  sql = concat("SELECT ", join(list), " FROM ", inputs.from);
+  sql = concat("SELECT ", join(list), " FROM ", inputs.from(is_file));
   pg::explained(concat("reading ", feed.description()), "Correct the source with er.add_source.",
                 [&] { columns = pg::describe(sql); });
 }
 
 bool FeedQuery::is_header(pg::RowView row) const {
   constexpr size_t fewest_columns = 3;  // fewer might say their names by chance
-  if (!is_file || own_count_ < fewest_columns) return false;
-  for (size_t i = 0; i < own_count_; ++i) {
+  size_t count = 0;
+  for (size_t i = 0; is_file && i < own_count_; ++i) {
+    if (!columns[i].is_text) continue;
     if (!row[i] || !is_same_word(row.text(i), columns[i].name)) return false;
+    ++count;
   }
-  return true;
+  return count >= fewest_columns;
 }
 
 bool FeedQuery::is_blank(pg::RowView row) const {

@@ -59,7 +59,7 @@ class FeedQuery {
   std::vector<size_t> parent_key;
   std::vector<std::optional<size_t>> fields;  // the column of each field; none for the parent
 
-  // A relation that gives nothing but text is a loaded file, in which padding and Unicode form mean nothing.
+  // A relation whose keys and attributes are all text is a loaded file, in which padding and Unicode form mean nothing.
   bool is_file = false;
 
  private:

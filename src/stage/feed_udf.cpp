@@ -37,6 +37,13 @@ ER_FUNCTION(er_check_feed) {
   return 0;
 }
 
+ER_FUNCTION(er_tidied) {
+  const std::string_view text = pg::view_of(PG_GETARG_DATUM(0));
+  const std::string_view tidy = pg::tidied(text);
+  if (tidy.empty()) PG_RETURN_NULL();
+  return tidy == text ? PG_GETARG_DATUM(0) : pg::make_text(tidy);
+}
+
 ER_FUNCTION(er_erased_key_hash) {
   const pg::Arguments arguments(fcinfo);
   return ErasedKeys::hash_of(arguments.text(0), arguments.text(1), arguments.text(2));

@@ -55,7 +55,10 @@ void Loader::read_source() {
     intake_.add_source_row(key, row, fingerprint);
   };
   const char* hint =
-      feed_.config.has("mapping") ? "If the mapping has failed, write it so that it copes with every value." : "";
+      feed_.config.has("mapping")
+          ? "If the mapping has failed on a value, let it only rewrite the text, as regexp_replace does. "
+            "The load then casts that, and lists what does not fit."
+          : "";
   pg::explained(concat("reading ", feed_.description()), hint, [&] { batch_.read_source(query.sql, take); });
   step_.counts.read = counts_.rows;
 }

@@ -4,6 +4,9 @@ RETURNS TABLE (attributes text[], unused text[]) LANGUAGE c AS 'MODULE_PATHNAME'
 CREATE PROCEDURE er_internal.check_feed(entity text, source text, dataset text)
 LANGUAGE c AS 'MODULE_PATHNAME', 'er_check_feed';
 
+-- A file's text as a mapping sees it.
+CREATE FUNCTION er_internal.tidied(text) RETURNS text IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'er_tidied';
+
 CREATE FUNCTION er_internal.known_source(source text) RETURNS text STABLE LANGUAGE sql AS $$
   SELECT er_internal.known('source', source, ARRAY(SELECT source_name FROM er_sources ORDER BY position))
 $$;
@@ -48,6 +51,23 @@ BEGIN
     sequence_column, er_internal.one_of('date_order', date_order, 'ymd', 'dmy', 'mdy'),
     er_internal.one_of('on_bad_value', on_bad_value, 'null', 'reject'), max_deleted, max_rejected);
   CALL er_internal.bind_feed(entity, source, dataset);
+  IF dataset <> '' THEN
+    CALL er_internal.check_parent_feed(source, parent_key);
+  END IF;
+END $$;
+
+-- Notices, as the two feeds may be given, or changed, in either order.
+CREATE PROCEDURE er_internal.check_parent_feed(source text, parent_key text) LANGUAGE plpgsql AS $$
+DECLARE
+  own_key text := (SELECT key FROM er_feeds WHERE source_name = source AND dataset = '');
+BEGIN
+  IF own_key IS NULL THEN
+    RAISE NOTICE 'source "%" has no records for these child rows to belong to', source
+      USING HINT = 'A parent is a record of the same source. Add that feed too, or the rows will be rejected.';
+  ELSIF cardinality(er_internal.parse_names(own_key, 'key')) <> cardinality(er_internal.parse_names(parent_key, 'parent_key')) THEN
+    RAISE NOTICE 'parent_key (%) and the key of source "%" (%) differ in their number of columns', parent_key, source, own_key
+      USING HINT = 'A row whose parent_key is not its record''s source_key will be rejected.';
+  END IF;
 END $$;
 
 CREATE PROCEDURE er_internal.bind_feed(entity text, source text, dataset text) LANGUAGE plpgsql AS $$
@@ -82,6 +102,11 @@ BEGIN
     RAISE undefined_object USING MESSAGE = format('source "%s" of entity "%s" does not feed dataset "%s"', source, entity, dataset),
       HINT = 'Leave the dataset out to drop the whole source.';
   END IF;
+  CALL er_internal.drop_unfed_sources();
+END $$;
+
+CREATE PROCEDURE er_internal.drop_unfed_sources() LANGUAGE plpgsql AS $$
+BEGIN
   DELETE FROM er_sources WHERE source_name NOT IN (SELECT source_name FROM er_feeds);
   DELETE FROM er_trust WHERE source_name NOT IN (SELECT source_name FROM er_feeds);
 END $$;
