@@ -146,6 +146,7 @@ CALL bench.on_entity('er.drop_rule', $$'employer'$$);
 CALL bench.on_entity('er.drop_ruleset', $$'default'$$);
 CALL bench.on_entity('er.add_source', $$'another', 'w.crm', 'id'$$);
 CALL bench.on_entity('er.add_dataset', $$'notes', 'w.crm', 'id'$$);
+CALL bench.on_entity('er.drop_dataset', $$'notes'$$);
 CALL bench.on_entity('er.add_hook', $$'post_stage', 'bench.hook'$$);
 CALL bench.on_entity('er.drop_hook', $$'post_stage'$$);
 CALL bench.on_entity('er.grant_access', $$'analyst', 'steward'$$);

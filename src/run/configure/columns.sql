@@ -14,6 +14,8 @@ BEGIN
   EXECUTE format('SELECT NULL::%s', type);
   RETURN type;
 EXCEPTION WHEN not_null_violation OR check_violation THEN
+  RAISE NOTICE 'domain % refuses NULL, so the attribute gets its base type, without its checks', type
+    USING HINT = 'Add them with er.add_check.';
   RETURN er_internal.nullable_type((SELECT format_type(typbasetype, typtypmod) FROM pg_type WHERE oid = type::regtype));
 END $$;
 
@@ -153,6 +155,10 @@ BEGIN
   name := er_internal.known_loosely('attribute', name, er_internal.attributes_of(dataset));
   CALL er_internal.require(cardinality(er_internal.attributes_of(dataset)) > 1, format('"%s" is the only attribute', name),
                            'Add another first.');
+  IF EXISTS (SELECT FROM er_datasets d WHERE d.dataset = dataset AND lower(d.end_date_column) = lower(name)) THEN
+    RAISE dependent_objects_still_exist USING MESSAGE = format('"%s" is the end_date_column of dataset "%s"', name, dataset),
+      HINT = 'Call er.add_dataset without it first.';
+  END IF;
   CALL er_internal.alter_under_view(dataset, format('DROP COLUMN %I', name));
   CALL er_internal.forget_given_values(dataset, name);
 

@@ -1,4 +1,4 @@
--- Making entities and datasets. A procedure whose body is er_configure checks the caller, takes the lock,
+-- Making entities. A procedure whose body is er_configure checks the caller, takes the lock,
 -- logs the call, and calls its namesake in er_internal as the owner.
 
 CREATE PROCEDURE er.create_entity(entity text, template text, exclude text DEFAULT NULL, batch_group text DEFAULT NULL)
@@ -22,42 +22,6 @@ BEGIN
   END IF;
   CALL er_internal.apply_template(entity, '', template, exclude);
   UPDATE er_entity SET batch_group = create_entity.batch_group;
-END $$;
-
--- Indexes, such as golden_pkey, and users' objects share the schema with a dataset's tables.
-CREATE PROCEDURE er_internal.check_names_are_free(dataset text) LANGUAGE plpgsql AS $$
-DECLARE
-  stems text[] := '{golden, records, lineage, er_records, er_lineage, er_warnings,
-                    er_past_golden, er_past_records, er_past_lineage, er_past_warnings}';
-  names name[] := ARRAY(SELECT er_internal.table_of(stem, dataset) FROM unnest(stems) stem);
-  schema oid := (SELECT oid FROM pg_namespace WHERE nspname = current_schema);
-  taken text := coalesce(
-    (SELECT min(relname::text) FROM pg_class WHERE relnamespace = schema AND relname = ANY (names)),
-    (SELECT min(typname::text) FROM pg_type WHERE typnamespace = schema AND typname = ANY (names)),
-    (SELECT min(proname::text) FROM pg_proc WHERE pronamespace = schema AND proname = er_internal.table_of('golden', dataset) || '_as_of'));
-BEGIN
-  IF taken IS NOT NULL THEN
-    RAISE duplicate_object USING MESSAGE = format('a dataset cannot be named "%s", as the entity''s schema has "%s" already', dataset, taken),
-      HINT = 'A dataset adds golden_<dataset> and other objects that bear its name. Choose another.';
-  END IF;
-END $$;
-
-CREATE PROCEDURE er.add_dataset(entity text, dataset text, template text, exclude text DEFAULT NULL,
-                                end_date_column text DEFAULT NULL)
-LANGUAGE c AS 'MODULE_PATHNAME', 'er_configure';
-COMMENT ON PROCEDURE er.add_dataset IS 'adds child rows, such as addresses, published as golden_<dataset>';
-
-CREATE PROCEDURE er_internal.add_dataset(entity text, dataset text, template text, exclude text, end_date_column text)
-LANGUAGE plpgsql AS $$
-BEGIN
-  CALL er_internal.check_name('dataset', dataset, 40);
-  CALL er_internal.require(strpos(dataset, '/') = 0, format('the name of dataset "%s" has a slash', dataset), 'Leave it out.');
-  DELETE FROM er_datasets d WHERE d.dataset = add_dataset.dataset;
-  IF NOT FOUND THEN
-    CALL er_internal.check_names_are_free(dataset);
-  END IF;
-  INSERT INTO er_datasets VALUES (dataset, (er_internal.parse_names(end_date_column, 'end_date_column'))[1]);
-  CALL er_internal.apply_template(entity, dataset, template, exclude);
 END $$;
 
 -- Makes the dataset, or adds the columns that it lacks. It drops none, as that would lose data.
@@ -85,6 +49,7 @@ BEGIN
     END IF;
   END LOOP;
   IF NOT is_new THEN
+    CALL er_internal.create_as_of_functions(er_internal.table_of('golden', dataset));  -- for a column of the user's own
     RETURN;
   END IF;
 

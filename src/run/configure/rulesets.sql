@@ -4,6 +4,9 @@ CREATE PROCEDURE er_internal.put_ruleset(ruleset text) LANGUAGE plpgsql AS $$
 BEGIN
   CALL er_internal.check_name('ruleset', ruleset);
   INSERT INTO er_rulesets VALUES (ruleset) ON CONFLICT DO NOTHING;
+  IF FOUND THEN
+    RAISE NOTICE 'ruleset "%" is new, and has no say until er.enable_ruleset', ruleset;
+  END IF;
 END $$;
 
 CREATE FUNCTION er_internal.known_ruleset(ruleset text) RETURNS text STABLE LANGUAGE sql AS $$
