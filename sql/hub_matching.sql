@@ -77,6 +77,11 @@ INSERT INTO pairs VALUES ('a', 1, 'b', 1, 0.91), ('b', 1, 'c', 1, 0.95), ('b', 3
 SELECT after($$CALL er.add_match_pairs('party', '! outside', 'pairs', merge_at => 0.9, review_at => 0.5)$$);
 SELECT source_a, key_a, source_b, key_b, rule, score FROM party.reviews;
 SELECT rows_read, rows_rejected FROM party.batch_steps WHERE step = 'pairs';
+BEGIN;
+SET LOCAL client_min_messages = notice;
+CALL er.run('party');
+CALL er.add_match_rule('party', 'stray', 'age', ruleset => 'defualt');
+ROLLBACK;
 SELECT after($$UPDATE a SET phone = '5'$$);
 -- They are read afresh in each run, under the guard.
 SELECT after('DELETE FROM pairs WHERE score = 0.9::real');

@@ -71,7 +71,7 @@ void read_pairs(store::Batch& batch, store::Scope& scope, const std::string& que
       const std::string_view key = pair.take_sized();
       const RecordNo record = find(source, key);
       if (record == 0 && counts.first_fault.empty()) {
-        counts.first_fault = concat("source ", quoted_name(source), " has no record ", quoted_name(key), ".");
+        counts.first_fault = concat("source ", quoted_name(source), " has no record ", quoted_name(key));
       }
       return record;
     };
@@ -85,7 +85,7 @@ void read_pairs(store::Batch& batch, store::Scope& scope, const std::string& que
     pairs.add(bytes, bytes_of(value));
   }
   counts.faulty = counts.rows - counts.usable;
-  if (counts.first_fault.empty()) counts.first_fault = "a key or the score is NULL.";
+  if (counts.first_fault.empty()) counts.first_fault = "a key or the score is NULL";
 }
 
 }  // namespace
@@ -166,6 +166,10 @@ void PairRule::refresh(store::Scope& scope, bool skips_guard) {
   step.counts.read = counts.rows;
   step.counts.rejected = counts.faulty;
   counts.absent = step.counts.deleted;
+  if (counts.faulty > 0) {
+    batch_.remarks.push_back(
+        concat("unusable pairs of rule ", quoted_name(name()), ": ", counts.faulty, " (", counts.first_fault, ")"));
+  }
   if (skips_guard) return;
   LoadGuard{.subject = concat("the pairs of rule ", quoted_name(name())),
             .how_to_skip = concat("skip_guard => ", pg::literal(pg::identifier(name())))}

@@ -123,6 +123,10 @@ BatchLog::BatchLog(const store::Entity& entity) : entity_(entity) {
   if (head_.failed) head_ = find(head_.parent).value_or(LoggedBatch());
 }
 
+LoggedBatch BatchLog::parent_of(const LoggedBatch& batch) const {
+  return batch.parent < batch.id ? find(batch.parent).value_or(LoggedBatch()) : LoggedBatch();
+}
+
 std::optional<LoggedBatch> BatchLog::find(int64_t id) const {
   const auto table = entity_.open("batches", batch_fields());
   pg::Lookup batches(*table, by_id);

@@ -45,6 +45,7 @@ class BatchLog {
   const LoggedBatch& head() const { return head_; }
 
   std::optional<LoggedBatch> find(int64_t id) const;
+  LoggedBatch parent_of(const LoggedBatch& batch) const;
 
   // A REPEATABLE READ caller would read the sources as they were before a batch that it cannot see.
   void refuse_stale_snapshot() const;

@@ -1,6 +1,7 @@
 #include "run/business_date.h"
 
 #include "pg/cast.h"
+#include "pg/names.h"
 
 extern "C" {
 #include <access/xact.h>
@@ -26,10 +27,13 @@ void set_business_date(OpenBatch& open, const pg::Arguments& arguments, size_t p
   if (in_effect && as_of < *in_effect) {
     // now() is when the transaction began, which may be before a run that this one has waited for.
     if (as_of != GetCurrentTransactionStartTimestamp() || *in_effect > GetCurrentTimestamp()) {
+      LoggedBatch earlier = open.log.head();
+      while (earlier.as_of > as_of) earlier = open.log.parent_of(earlier);
       throw Error(sqlstate::invalid_parameter_value,
                   concat("as_of ", print(TimestampTzGetDatum(as_of)), " precedes ",
                          print(TimestampTzGetDatum(*in_effect)), ", that of the run in effect"),
-                  "To load an earlier date again, first go back to before it with er.rollback.");
+                  concat("To load that date, first undo the later runs: CALL er.rollback(",
+                         pg::literal(open.batch.entity.name()), ", to_batch => ", earlier.id, ")."));
     }
     as_of = *in_effect;
   }

@@ -18,22 +18,18 @@ bool is_stewards(const LoggedBatch& batch) {
   return !is_run(batch) && batch.kind != "rollback" && batch.kind != "erase";
 }
 
-LoggedBatch parent_of(const BatchLog& log, const LoggedBatch& batch) {
-  return batch.parent < batch.id ? log.find(batch.parent).value_or(LoggedBatch()) : LoggedBatch();
-}
-
 LoggedBatch target_of(const OpenBatch& open, std::optional<int64_t> to_batch) {
   const std::string entity = quoted_name(open.batch.entity.name());
   LoggedBatch target;
   if (!to_batch) {
     LoggedBatch last = open.log.head();
-    while (last.id != 0 && !(is_run(last) && last.changed)) last = parent_of(open.log, last);
+    while (last.id != 0 && !(is_run(last) && last.changed)) last = open.log.parent_of(last);
     if (last.id == 0) {
       throw Error(sqlstate::object_not_in_prerequisite_state,
                   concat("entity ", entity, " has no run in effect to roll back"),
                   "To go to another batch, or to undo a rollback, give to_batch.");
     }
-    target = parent_of(open.log, last);
+    target = open.log.parent_of(last);
   } else if (*to_batch != 0) {
     target = open.log.find(*to_batch).value_or(LoggedBatch());
     if (target.id == 0 || target.failed || target.is_partial) {
@@ -50,11 +46,11 @@ std::vector<LoggedBatch> batches_to_undo(const BatchLog& log, LoggedBatch target
   std::vector<LoggedBatch> undone;
   for (LoggedBatch current = log.head(); current.id != target.id;) {
     if (current.id < target.id) {
-      target = parent_of(log, target);
+      target = log.parent_of(target);
       continue;
     }
     if (current.kind != "erase") undone.push_back(current);
-    current = parent_of(log, current);
+    current = log.parent_of(current);
   }
   return undone;
 }
@@ -72,9 +68,11 @@ void refuse_to_undo_stewards(const std::vector<LoggedBatch>& undone) {
   std::vector<LoggedBatch> stewards;
   std::ranges::copy_if(undone, std::back_inserter(stewards), is_stewards);
   if (stewards.empty()) return;
+  std::string hint = concat("Pass force => true to undo ", listed(undone), ".");
+  if (const auto run = std::ranges::find_if(undone, is_run); run != undone.end() && run->id < stewards.back().id)
+    hint += concat(" To undo only the stewards' work, also pass to_batch => ", stewards.back().parent, ".");
   throw Error(sqlstate::object_not_in_prerequisite_state,
-              concat("the rollback would undo stewards' work: ", listed(stewards)),
-              "Pass force => true to undo that too.");
+              concat("the rollback would undo stewards' work: ", listed(stewards)), hint);
 }
 
 std::string deltas_to_feed_again(const store::Entity& entity, const std::vector<LoggedBatch>& undone) {

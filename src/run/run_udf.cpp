@@ -32,15 +32,24 @@ int64_t count_common_keys(store::Batch& batch) {
   return count;
 }
 
+std::string changes_in(const store::Counts& counts) {
+  return concat(counts.inserted, " new, ", counts.updated, " updated, ", counts.deleted, " deleted");
+}
+
 std::string summary_of(store::Batch& batch, const Steps& steps) {
   const auto [rows, golden] = Totals(batch);
-  std::string text = concat(batch.entity.name(), ", batch ", batch.id, ": ", rows.read,
-                            " rows read; records: ", rows.inserted, " new, ", rows.updated, " updated, ", rows.deleted,
-                            " deleted, ", rows.rejected, " rejected; golden: ", golden.inserted, " new, ",
-                            golden.updated, " updated, ", golden.deleted, " deleted");
+  std::string text =
+      concat(batch.entity.name(), ", batch ", batch.id, ": ", rows.read, " rows read; records: ", changes_in(rows),
+             ", ", rows.rejected, " rejected; golden: ", changes_in(golden));
+  for (const auto& step : batch.steps()) {
+    const store::Counts& counts = step->counts;
+    if (step->name == "survive" && !step->dataset.empty() && counts.inserted + counts.updated + counts.deleted > 0)
+      text += concat("; golden_", step->dataset, ": ", changes_in(counts));
+  }
   if (batch.bad_value_count > 0) text += concat("; rows with bad values: ", batch.bad_value_count, " (see violations)");
   if (const int64_t count = count_common_keys(batch); count > 0) text += concat("; common keys: ", count);
   if (steps.raised_requests() > 0) text += concat("; new requests: ", steps.raised_requests());
+  for (const std::string& remark : batch.remarks) text += concat("; ", remark);
   return text;
 }
 

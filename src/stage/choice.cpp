@@ -77,9 +77,10 @@ void Choice::narrow_to_latest() {
   for (Arrival* row : rows) {
     row->findings = {
         {.rule = "duplicate_key",
-         .message = concat("key ", quoted_name(row->key),
-                           " is repeated with different values. Make the key "
-                           "unique, or give the source a sequence_column that tells which row is the latest."),
+         .message =
+             concat("key ", quoted_name(row->key), " is repeated with different values. Make the key unique, or ",
+                    sequence_of(latest) ? "the sequence_column finer: its latest rows tie."
+                                        : "give the source a sequence_column that tells which row is the latest."),
          .rejects = true}};
   }
 }

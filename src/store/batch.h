@@ -85,7 +85,8 @@ class Batch {
   Work work;
   ChangeLog changes;
   bool changed_data = false;
-  int64_t bad_value_count = 0;  // rows that were let in with one
+  std::vector<std::string> remarks;  // for the notice that ends a run
+  int64_t bad_value_count = 0;       // rows that were let in with one
 
   // If set, the batch writes nothing.
   DifferenceSink dry_run;

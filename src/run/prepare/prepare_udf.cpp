@@ -172,7 +172,9 @@ void Preparation::gather(store::Batch& batch) {
 std::string Preparation::write() {
   const std::string schema = arguments_.text(into_schema);
   if (schema != "pg_temp" && !OidIsValid(pg::call([&] { return get_namespace_oid(schema.c_str(), true); }))) {
-    pg::execute(concat("CREATE SCHEMA ", pg::identifier(schema)));
+    pg::explained(concat("creating schema ", quoted_name(schema)),
+                  "Name a schema in which you may create tables, such as pg_temp.",
+                  [&] { pg::execute(concat("CREATE SCHEMA ", pg::identifier(schema))); });
   }
   std::vector<std::string> counts;
   for (PreparedTable& table : tables_) {

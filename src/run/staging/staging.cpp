@@ -8,10 +8,11 @@ namespace {
 using stage::Feed;
 
 constexpr const char* validation_is_off = "validation is off";
+constexpr const char* source_is_disabled = "the source is disabled";
 
 std::string reason_to_skip(const store::Entity& entity, const Feed& feed, const StageOptions& options) {
   if (options.sources && options.sources->empty()) return "no source is read";
-  if (!entity.config("er_sources", "source_name", feed.source).at(0).flag("enabled")) return "the source is disabled";
+  if (!entity.config("er_sources", "source_name", feed.source).at(0).flag("enabled")) return source_is_disabled;
   if (options.sources && std::ranges::count(*options.sources, feed.source) == 0) return "the source was not asked for";
   return {};
 }
@@ -65,6 +66,8 @@ stage::Loader& Staging::loader_of(Part& part) {
   const Feed& feed = part.feed;
   part.step = &batch_.add_step("stage", feed.source, feed.dataset->name);
   part.step->skipped = part.skipped;
+  if (part.skipped == source_is_disabled && !feed.dataset->is_child())
+    batch_.remarks.push_back(concat(feed.description(), " is disabled"));
   if (part.stamp.has_checks() || !options_.validates) {
     part.validation_step = &batch_.add_step("validate", feed.source, feed.dataset->name);
   }
@@ -87,7 +90,7 @@ stage::Loader& Staging::loader_of(Part& part) {
           .rebuild = options_.rebuild,
           .retries = purpose_ == Purpose::reapply || parents_may_return || targets_may_come,
           .validates = options_.validates,
-          .skips_guard = std::ranges::count(options_.skip_guard, feed.source) > 0,
+          .skips_guard = purpose_ == Purpose::reapply || std::ranges::count(options_.skip_guard, feed.source) > 0,
           .only_shows = purpose_ == Purpose::prepare},
       *part.step);
   part.loader->read();
