@@ -7,45 +7,12 @@
 #include "base/text.h"
 #include "match/score_order.h"
 #include "pg/names.h"
+#include "store/key_directory.h"
 
 namespace er::match {
 namespace {
 
 using store::RecordNo;
-
-// Finds records by their keys: through the index for a few, in a map of all for many.
-class RecordFinder {
- public:
-  RecordFinder(store::Scope& scope, size_t lookup_count)
-      : records_(scope.records()), has_all_(scope.is_too_much(lookup_count)) {
-    if (!has_all_) return;
-    const store::RecordLayout& layout = records_.layout();
-    records_.scan([&](const pg::StoredRow& record) {
-      all_.emplace_back(hash_of(layout.source_of(record), layout.key_of(record)), layout.number_of(record));
-    });
-    std::ranges::sort(all_);
-  }
-
-  // 0 if there is none.
-  RecordNo operator()(std::string_view source, std::string_view key) {
-    if (has_all_) {
-      const auto found = std::ranges::lower_bound(all_, std::pair(hash_of(source, key), 0));
-      return found != all_.end() && found->first == hash_of(source, key) ? found->second : 0;
-    }
-    memory_.reset();
-    const pg::AllocateIn scope(memory_);
-    const pg::StoredRow* record = records_.keyed(pg::make_text(source), pg::make_text(key));
-    return record == nullptr ? 0 : records_.layout().number_of(*record);
-  }
-
- private:
-  static Hash128 hash_of(std::string_view source, std::string_view key) { return hash128(key, hash64(source)); }
-
-  store::Records& records_;
-  bool has_all_;
-  pg::Arena memory_;
-  std::vector<std::pair<Hash128, RecordNo>> all_;
-};
 
 // Sorts the relation's pairs by their records, and each pair's scores downwards.
 void read_pairs(store::Batch& batch, store::Scope& scope, const std::string& query, Sorter& pairs, LoadCounts& counts) {
@@ -62,14 +29,15 @@ void read_pairs(store::Batch& batch, store::Scope& scope, const std::string& que
     given.add({}, bytes);
   });
 
-  RecordFinder find(scope, 2 * given.size());
+  store::KeyDirectory numbers(scope.records(), store::Records::by_key, scope.records().last_number(), batch.workspace,
+                              [&](pg::RowView record) { return scope.layout().number_of(record); });
   for (Sorter::Reader reader = given.read(); reader.next();) {
     ByteReader pair(reader.payload());
     const auto value = pair.take<double>();
     const auto take_record = [&] {
       const std::string_view source = pair.take_sized();
       const std::string_view key = pair.take_sized();
-      const RecordNo record = find(source, key);
+      const auto record = static_cast<RecordNo>(numbers.find(source, key).value_or(0));
       if (record == 0 && counts.first_fault.empty()) {
         counts.first_fault = concat("source ", quoted_name(source), " has no record ", quoted_name(key));
       }

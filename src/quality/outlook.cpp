@@ -159,12 +159,32 @@ void Outlook::add_stored_rejects(const std::set<std::string, std::less<>>& retri
   });
 }
 
-const pg::StoredRow* Outlook::look_up(SourceKey key) {
-  if (!records_) {
+store::Records& Outlook::records() {
+  const pg::AllocateIn own(memory_);
+  return records_ ? *records_ : records_.emplace(batch_, own_dataset_);
+}
+
+void Outlook::close_records() {
+  numbers_and_states_.reset();
+  records_.reset();
+}
+
+Standing Outlook::stored_standing_of(SourceKey key) {
+  using enum Standing::State;
+  if (!numbers_and_states_) {
     const pg::AllocateIn own(memory_);
-    records_.emplace(batch_, own_dataset_);
+    numbers_and_states_.emplace(
+        records(), store::Records::by_key, records().last_number(), batch_.workspace, [this](pg::RowView record) {
+          return int64_t{layout_.number_of(record)} << CHAR_BIT | static_cast<uint8_t>(layout_.state_of(record));
+        });
   }
-  return records_->keyed(pg::make_text(key.source), pg::make_text(key.key));
+  const std::optional<int64_t> found = numbers_and_states_->find(key.source, key.key);
+  if (!found) return {};
+  const auto state = static_cast<RecordState>(*found & UCHAR_MAX);
+  return {.state = state == RecordState::active    ? active
+                   : state == RecordState::deleted ? deleted
+                                                   : lost,
+          .number = static_cast<store::RecordNo>(*found >> CHAR_BIT)};
 }
 
 void Outlook::scan_stored() {
@@ -198,7 +218,7 @@ void Outlook::spread() {
     check_interrupts();
     const pg::AllocateIn scope(memory);
     const RowName name = rows_.name_of(record);
-    take_as_stored(record, look_up({name.source, name.key}));
+    take_as_stored(record, records().keyed(pg::make_text(name.source), pg::make_text(name.key)));
     memory.reset();
   }
   graph_.spread([&](const Fall& a, const Fall& b) { return comes_first(a, b); });
@@ -227,11 +247,7 @@ bool Outlook::settle(bool distrusts_stored) {
 Standing Outlook::standing_of(SourceKey key) {
   using enum Standing::State;
   const std::optional<Record> record = rows_.find({{}, key.source, key.key});
-  if (!record) {
-    const pg::StoredRow* row = look_up(key);
-    if (row == nullptr) return {unknown};
-    return {layout_.is_active(*row) ? active : layout_.state_of(*row) == RecordState::deleted ? deleted : lost};
-  }
+  if (!record) return stored_standing_of(key);
   const auto blocked = blocked_.find(*record);
   const Fall& fall = blocked != blocked_.end() ? blocked->second : graph_.shown_fall(*record);
   const Facts& facts = facts_[*record];
@@ -239,7 +255,7 @@ Standing Outlook::standing_of(SourceKey key) {
           : facts.is_deleted          ? deleted
           : fall || facts.number != 0 ? lost
                                       : unknown,
-          fall ? std::optional(cause_of(fall.root)) : std::nullopt};
+          fall ? std::optional(cause_of(fall.root)) : std::nullopt, facts.number};
 }
 
 std::optional<Outlook::Verdict> Outlook::verdict_on(SourceKey key, Version version) {

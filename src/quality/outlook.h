@@ -9,6 +9,7 @@
 #include "quality/references.h"
 #include "quality/rejection_graph.h"
 #include "quality/row_numbers.h"
+#include "store/key_directory.h"
 
 namespace er::quality {
 
@@ -18,6 +19,7 @@ struct Standing {
 
   State state = State::unknown;
   std::optional<store::RootCause> root = {};  // if it is listed in rejects
+  store::RecordNo number = 0;                 // if it is stored
 };
 
 // Works out which of the entity's own records a batch will reject, before any is written. Of the records that it
@@ -53,7 +55,7 @@ class Outlook {
   void for_each_withheld(FunctionRef<void(SourceKey)> visit);
 
   // Must come before the records are synced.
-  void close_records() { records_.reset(); }
+  void close_records();
 
  private:
   using Record = RejectionGraph::Record;
@@ -87,7 +89,8 @@ class Outlook {
   void add_dependency(Reference& reference, pg::RowView row, Version version);
   void note_stored(Record record, const pg::RowView* row);
   void take_as_stored(Record record, const pg::RowView* row);
-  const pg::StoredRow* look_up(SourceKey key);
+  store::Records& records();
+  Standing stored_standing_of(SourceKey key);
   void scan_stored();
   void spread();
 
@@ -97,6 +100,7 @@ class Outlook {
   store::RecordLayout layout_;
   pg::Arena memory_;
   std::optional<store::Records> records_;
+  std::optional<store::KeyDirectory> numbers_and_states_;
 
   RowNumbers rows_;
   RejectionGraph graph_;

@@ -78,10 +78,11 @@ void Relations::check_row(const store::Dataset& dataset, const store::Versions& 
 }
 
 std::optional<store::Finding> Relations::check_parent(const store::Dataset& dataset, const store::Versions& versions,
-                                                      const store::CheckedRow& row) {
+                                                      store::CheckedRow& row) {
   const store::RecordLayout layout(dataset);
   const SourceKey parent{layout.source_of(row.values), row.values.view().text(layout.parent)};
   const Standing standing = outlook_.standing_of(parent);
+  row.parent_number = standing.number;
   if (standing.state == State::active && !standing.root) return std::nullopt;
   // A parent that was good keeps the child rows that it had then.
   const bool was_good = standing.state == State::active || standing.state == State::deleted;

@@ -24,7 +24,7 @@ class Relations {
  private:
   void check_row(const store::Dataset& dataset, const store::Versions& versions, Outlook::Version version);
   std::optional<store::Finding> check_parent(const store::Dataset& dataset, const store::Versions& versions,
-                                             const store::CheckedRow& row);
+                                             store::CheckedRow& row);
   std::optional<store::Finding> check_reference(Reference& reference, pg::RowView row);
   store::Finding finding_of(const Outlook::Verdict& verdict, pg::RowView row);
 

@@ -16,7 +16,6 @@ using store::Xref;
 
 SourceKey key_of(pg::RowView member) { return {member.text(Xref::source), member.text(Xref::key)}; }
 uint64_t short_hash(SourceKey key) { return hash64(key.key, hash64(key.source)); }
-Hash128 long_hash(SourceKey key) { return hash128(key.key, hash64(key.source)); }
 
 // The table is read directly, which would pass by its privileges and its row security.
 void check_access(const store::Entity& target, const store::Entity& referring) {
@@ -58,29 +57,8 @@ Target::Target(store::Batch& batch, const std::string& entity) : batch_(&batch),
     last_batch_ = last_batch_of(*other_entity_);
     batch_ = &other_batch_.emplace(*other_entity_, last_batch_ + 1);
   }
-  xref_.emplace(*batch_);
-
-  // One scan costs as much as this many probes.
-  constexpr int64_t scanned_rows_per_probe = 16;
-  constexpr size_t bytes_per_row = 64;
-  const store::RecordNo size = batch_->table("er_records").last_record_no;
-  const bool fits = static_cast<size_t>(size) * bytes_per_row < batch.workspace.memory_limit / 2;
-  probes_left_ = fits ? size / scanned_rows_per_probe : std::numeric_limits<int64_t>::max();
-}
-
-void Target::read_all() {
-  all_.emplace().reserve(batch_->table("er_records").last_record_no);
-  xref_->scan([&](const pg::StoredRow& member) { all_->emplace(long_hash(key_of(member)), member.integer(Xref::id)); });
-}
-
-std::optional<GlobalId> Target::find(SourceKey key) {
-  if (probes_left_-- > 0) {
-    const pg::StoredRow* member = xref_->first(Xref::by_key, {pg::make_text(key.source), pg::make_text(key.key)});
-    return member == nullptr ? std::nullopt : std::optional(member->integer(Xref::id));
-  }
-  if (!all_) read_all();
-  const auto found = all_->find(long_hash(key));
-  return found == all_->end() ? std::nullopt : std::optional(found->second);
+  ids_.emplace(xref_.emplace(*batch_), Xref::by_key, batch_->table("er_records").last_record_no, batch.workspace,
+               [](pg::RowView member) { return member.integer(Xref::id); });
 }
 
 bool Target::has_history_since(int64_t batch_id) const {

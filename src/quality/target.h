@@ -1,13 +1,12 @@
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <memory>
 #include <optional>
 #include <string>
 
-#include "base/hash.h"
 #include "store/dry_batch.h"
+#include "store/key_directory.h"
 #include "store/records.h"
 
 namespace er::quality {
@@ -36,7 +35,7 @@ class Target {
   const store::Entity& entity() const { return batch_->entity; }
 
   // Empty unless the record is active; no_id while it waits for one.
-  std::optional<GlobalId> find(SourceKey key);
+  std::optional<GlobalId> find(SourceKey key) { return ids_->find(key.source, key.key); }
 
   // Stands for the state that this object shows.
   std::string mark() const { return concat(entity().marker(), " ", last_batch_); }
@@ -45,20 +44,14 @@ class Target {
   ChangedKeys changes_since(const std::string& mark, Change wanted);
 
  private:
-  struct Fold {
-    size_t operator()(const Hash128& hash) const { return hash.low; }
-  };
-
   bool has_history_since(int64_t batch_id) const;
-  void read_all();
 
   std::optional<store::Entity> other_entity_;
   std::optional<store::DryBatch> other_batch_;
   store::Batch* batch_;
   int64_t last_batch_;
   std::optional<store::Xref> xref_;
-  int64_t probes_left_;
-  std::optional<boost::unordered_flat_map<Hash128, GlobalId, Fold>> all_;
+  std::optional<store::KeyDirectory> ids_;
 };
 
 }  // namespace er::quality

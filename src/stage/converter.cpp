@@ -130,6 +130,7 @@ void Converter::decode(std::string_view key, std::string_view payload, Arrival& 
   arrival.key = {copy + key_at + VARHDRSZ, key.size()};
   arrival.has_bad_value = false;
   arrival.confidence = 1;
+  arrival.parent_number = 0;
   arrival.findings.clear();
   arrival.bad_fields.clear();
   arrival.values.clear();

@@ -64,14 +64,14 @@ store::RecordNo RecordWriter::write_values(Arrival& arrival, const pg::StoredRow
     records_.add(values);
     if (arrival.is_delete) return layout_.number_of(values);
     ++counts_.inserted;
-    note_change(values);
+    note_change(values, arrival.parent_number);
     return layout_.number_of(values);
   }
 
   values.set(layout_.number, (*stored)[layout_.number]);
   if (records_.update(*stored, values)) {
     ++(layout_.state_of(*stored) == RecordState::deleted ? counts_.inserted : counts_.updated);
-    note_change(values);
+    note_change(values, arrival.parent_number);
     if (stored->text(layout_.parent) != values.view().text(layout_.parent)) note_change(*stored);
     for (size_t i = 0; arrival.origin == Origin::source && layout_.is_active(*stored) && i < blanked_.size(); ++i) {
       if ((*stored)[i] && !values[i]) ++blanked_[i];
@@ -97,8 +97,9 @@ bool RecordWriter::mark_deleted(const pg::StoredRow& stored, pg::Value sequence)
   return changed;
 }
 
-void RecordWriter::note_change(pg::RowView record) {
+void RecordWriter::note_change(pg::RowView record, store::RecordNo parent_number) {
   if (!parents_) return batch_.work.to_match.push_back(layout_.number_of(record));
+  if (parent_number != 0) return batch_.work.to_publish.push_back(parent_number);
   if (!record[layout_.parent]) return;
   if (const pg::StoredRow* parent = parents_->keyed(record.values[layout_.source], record.values[layout_.parent])) {
     batch_.work.to_publish.push_back(parents_->layout().number_of(*parent));

@@ -5,7 +5,6 @@
 #include <string>
 
 #include "stage/choice.h"
-
 #include "stage/problems.h"
 #include "store/records.h"
 
@@ -37,7 +36,7 @@ class RecordWriter {
  private:
   store::RecordNo write_values(Arrival& arrival, const pg::StoredRow* stored);
   bool change_state(const pg::StoredRow& stored, store::RecordState state, pg::Value sequence);
-  void note_change(pg::RowView record);
+  void note_change(pg::RowView record, store::RecordNo parent_number = 0);
 
   store::Batch& batch_;
   store::Records& records_;

@@ -33,6 +33,7 @@ struct CheckedRow {
   std::vector<Finding> findings;
   std::vector<size_t> pinned;  // the attributes that a steward has set, which no cleanser changes
   double confidence = 1;       // the share of its trust that warnings have left it
+  int32_t parent_number = 0;   // of a child row's record, if a check has come across it
 };
 
 // What a batch holds of one record. The rows are laid out as the records are.
