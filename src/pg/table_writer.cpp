@@ -38,6 +38,8 @@ class DirectWriter final : public TableWriter {
     call([&] {
       PreventCommandIfReadOnly("writing to a table");
       LockRelation(relation_, RowExclusiveLock);
+      // Not the relation's own: the server tracks each slot's pin on that, in time that grows with their number.
+      descriptor_ = CreateTupleDescCopy(RelationGetDescr(relation_));
       state_ = CreateExecutorState();
       target_ = makeNode(ResultRelInfo);
       InitResultRelInfo(target_, relation_, 0, nullptr, 0);
@@ -125,16 +127,15 @@ class DirectWriter final : public TableWriter {
   // Puts the row into the first free slot.
   HeapTuple form(RowView row) {
     const AllocateIn scope(memory_);
-    TupleDesc descriptor = RelationGetDescr(relation_);
     if (slots_.size() == buffered_) {
-      slots_.push_back(call([&] { return ExecAllocTableSlot(&state_->es_tupleTable, descriptor, &TTSOpsHeapTuple); }));
+      slots_.push_back(call([&] { return ExecAllocTableSlot(&state_->es_tupleTable, descriptor_, &TTSOpsHeapTuple); }));
     }
     for (size_t i = 0; i < attributes_.size(); ++i) {
       stored_.values()[attributes_[i]] = row.values[i];
       stored_.nulls()[attributes_[i]] = row.nulls[i];
     }
     return call([&] {
-      HeapTuple tuple = heap_form_tuple(descriptor, stored_.values(), stored_.nulls());
+      HeapTuple tuple = heap_form_tuple(descriptor_, stored_.values(), stored_.nulls());
       ExecStoreHeapTuple(tuple, slots_[buffered_], true);
       return tuple;
     });
@@ -153,6 +154,7 @@ class DirectWriter final : public TableWriter {
   const std::vector<size_t>& attributes_;
   Row stored_;
   Arena memory_;
+  TupleDesc descriptor_ = nullptr;
   EState* state_ = nullptr;
   ResultRelInfo* target_ = nullptr;
   BulkInsertState bulk_ = nullptr;
