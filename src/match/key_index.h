@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/hash.h"
+#include "pg/lookup.h"
 #include "pg/table_writer.h"
 #include "store/batch.h"
 

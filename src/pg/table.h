@@ -13,9 +13,6 @@ extern "C" {
 #include <utils/snapshot.h>
 }
 
-struct IndexScanDescData;
-struct ScanKeyData;
-
 namespace er::pg {
 
 // A row as it stands in a table, valid until its scan moves on.
@@ -77,46 +74,5 @@ struct Values : std::span<const Value> {
   Values(std::initializer_list<Value> values) : span(values.begin(), values.size()) {}
 };
 using Key = Values;
-
-// Finds rows through a btree that begins with the given columns.
-class Lookup {
- public:
-  Lookup(const Table& table, std::span<const size_t> columns);
-  Lookup(const Lookup&) = delete;
-  Lookup& operator=(const Lookup&) = delete;
-  ~Lookup();
-
-  static bool is_possible(const Table& table, std::span<const size_t> columns);
-
-  // Visits the rows whose first columns equal `key`, in the index's order; NULL finds NULL. Not re-entrant.
-  // What a visit allocates in the server is freed after it.
-  void find(Key key, RowVisitor visit);
-
-  // The first such row, valid until the next call.
-  const StoredRow* first(Key key);
-  const StoredRow* next();
-
-  // The same, but the last value of `key`, which is not NULL, is the least that its column may have.
-  const StoredRow* first_from(Key key);
-
-  // The row with the greatest key.
-  const StoredRow* last();
-
- private:
-  void start(Key key, bool is_lower_bound = false);
-  const StoredRow* fetch(bool forward);
-
-  const Table& table_;
-  Arena memory_;
-  Arena row_memory_;
-  Relation index_ = nullptr;
-  IndexScanDescData* scan_ = nullptr;
-  size_t scan_key_count_ = 0;
-  ScanKeyData* equalities_ = nullptr;
-  ScanKeyData* lower_bounds_ = nullptr;
-  TupleTableSlot* slot_ = nullptr;
-  Row values_;
-  StoredRow row_{};
-};
 
 }  // namespace er::pg

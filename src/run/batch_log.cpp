@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "pg/lookup.h"
 #include "pg/optional_value.h"
 #include "pg/table_writer.h"
 

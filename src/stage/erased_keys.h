@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "pg/lookup.h"
 #include "store/entity.h"
 
 namespace er::stage {

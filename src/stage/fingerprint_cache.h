@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "pg/lookup.h"
 #include "pg/table_writer.h"
 #include "stage/fingerprint_set.h"
 #include "store/records.h"

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "pg/lookup.h"
 #include "pg/table_writer.h"
 #include "store/batch.h"
 
