@@ -91,6 +91,21 @@ BEGIN
   END LOOP;
 END $$;
 
+-- A query for the golden rows that stood after one batch, but not after another. It reads only what changed between them.
+CREATE FUNCTION er_internal.golden_only_after(batch text, other_batch text) RETURNS text STABLE LANGUAGE sql AS $$
+  SELECT format($query$
+    SELECT global_id, %2$s FROM %1$I.er_past_golden
+    WHERE er_internal.require_history(%1$L, %3$s) AND batch_id <= %3$s AND er_until > %3$s AND (batch_id > %4$s OR er_until <= %4$s)
+    UNION ALL
+    SELECT global_id, %2$s FROM %1$I.golden
+    WHERE batch_id <= %3$s AND global_id IN (SELECT c.global_id FROM %1$I.changes c
+                                             WHERE c.relation = 'golden' AND c.batch_id > %4$s AND c.batch_id <= %3$s) $query$,
+    current_schema, string_agg(quote_ident(attribute), ', '),
+    format('(SELECT er_internal.batch_at(%L, %s))', current_schema, batch),
+    format('(SELECT er_internal.batch_at(%L, %s))', current_schema, other_batch))
+  FROM unnest(er_internal.attributes_of('')) attribute
+$$;
+
 CREATE PROCEDURE er_internal.create_compare_function() LANGUAGE plpgsql AS $$
 DECLARE
   pairs text := (SELECT string_agg(format('(%1$L, before.%1$I::text, after.%1$I::text)', attribute), ', ')
@@ -100,16 +115,13 @@ BEGIN
                   RETURNS TABLE (global_id bigint, change text, attribute text, old_value text, new_value text)
                   STABLE PARALLEL SAFE LANGUAGE sql AS %L',
     format($body$
-      SELECT touched.global_id,
+      SELECT coalesce(before.global_id, after.global_id),
              CASE WHEN before.global_id IS NULL THEN 'insert' WHEN after.global_id IS NULL THEN 'delete' ELSE 'update' END,
              pair.*
-      FROM (SELECT DISTINCT c.global_id FROM %1$I.changes c
-            WHERE c.relation = 'golden' AND c.batch_id > least($1, $2) AND c.batch_id <= greatest($1, $2)) touched
-      LEFT JOIN %1$I.golden_as_of($1) before ON before.global_id = touched.global_id
-      LEFT JOIN %1$I.golden_as_of($2) after ON after.global_id = touched.global_id
-      CROSS JOIN LATERAL (VALUES %2$s) pair (attribute, old_value, new_value)
-      WHERE er_internal.batch_at(%1$L, $1) <> er_internal.batch_at(%1$L, $2)
-        AND pair.old_value COLLATE "C" IS DISTINCT FROM pair.new_value $body$, current_schema, pairs));
+      FROM (%s) before FULL JOIN (%s) after ON after.global_id = before.global_id
+      CROSS JOIN LATERAL (VALUES %s) pair (attribute, old_value, new_value)
+      WHERE pair.old_value COLLATE "C" IS DISTINCT FROM pair.new_value $body$,
+      er_internal.golden_only_after('$1', '$2'), er_internal.golden_only_after('$2', '$1'), pairs));
 END $$;
 
 CREATE PROCEDURE er_internal.create_change_feed() LANGUAGE plpgsql AS $$
