@@ -9,7 +9,9 @@ namespace {
 // For each table, the columns to compare and the rest of the query.
 const std::map<std::string, std::pair<std::string, std::string>> queries = {
     {"records",
-     {"source_name, source_key, name, email, phone, tax, seen, boss, record_state IN ('partial', 'deleted')", ""}},
+     {"source_name, source_key, CASE er_state WHEN 'a' THEN name ELSE left(name, 2) END, email, phone, tax, seen, "
+      "boss, record_state IN ('partial', 'deleted')",
+      " JOIN (SELECT source_name, source_key, er_state FROM m.er_records) stored USING (source_name, source_key)"}},
     {"violations", {"source_name, source_key", " WHERE dataset IS NULL"}},
     {"common_keys", {"rule, records", ""}},
     {"reviews", {"source_a, key_a, source_b, key_b, rule", ""}},
@@ -45,7 +47,9 @@ void require(bool holds, const std::string& claim) {
 Tables staged_tables(const State& state) {
   Tables tables = {{"records", {}}, {"rejects", {}}, {"violations", {}}};
   for (const auto& [key, record] : state.records) {
-    const Values& v = record.values;
+    Values v = record.values;
+    // A reapply that withholds a record may or may not have cleansed it first.
+    if (v[name] && record.state != Record::active) v[name] = v[name]->substr(0, 2);
     tables["records"].insert(line_of(
         {key.source, key.key, v[0], v[1], v[2], v[3], v[4], v[5], record.state == Record::deleted ? "t" : "f"}));
     for (const bool is_warned : {record.raw[tax] == bad_number, state.doubts(record), record.lacks_boss}) {

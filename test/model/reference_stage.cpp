@@ -126,17 +126,9 @@ void stage_source(State& state, const Judge& judge, const std::string& source_na
 
 // All rows start accepted. Each round keeps out those that refer to a record which the round before has lost.
 void stage(State& state, const World& world, const std::set<std::string>& asked_for) {
-  // Reapplying cleanses the records before it comes to references.
-  for (auto& [key, record] : state.records) {
-    if (!asked_for.empty() || record.state != Record::active || world.sources.at(key.source).is_dropped) continue;
-    record.values = Judge{world, state.quality}.cleansed(record.raw, key.source).value_or(record.values);
-  }
-
   const State before = state;
   for (Judge judge{world, state.quality};; state = before) {
     for (const auto& [source_name, source] : world.sources) {
-      // Reapplying asks for no source, and leaves a dropped one as it is.
-      if (source.is_dropped && asked_for.empty()) continue;
       stage_source(state, judge, source_name, asked_for.contains(source_name));
     }
     Group standing;

@@ -153,7 +153,7 @@ void Series::run_empty_feed() {
 
 // It regroups nothing, so the golden rows are open where a record has come in or gone out.
 void Series::reapply() {
-  if (history_.empty()) return;
+  if (history_.empty() || world_.sources.at("c").is_dropped) return;
   std::vector<Value> suites(2);
   for (const QualityRules& rules : {state_.quality, world_.quality}) {
     if (rules.cuts_names) suites.emplace_back("names");
