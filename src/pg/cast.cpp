@@ -89,8 +89,10 @@ bool holds_times(Oid type) {
 
 bool names_a_moving_time(std::string_view text) {
   if (std::ranges::none_of(text, [](char letter) { return letter >= 'A'; })) return false;
-  return std::ranges::any_of(std::array<std::string_view, 4>{"now", "today", "tomorrow", "yesterday"},
-                             [&](auto word) { return !std::ranges::search(text, word, {}, pg_ascii_tolower).empty(); });
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), pg_ascii_tolower);
+  return std::ranges::any_of(std::array{"now", "today", "tomorrow", "yesterday"},
+                             [&](const char* word) { return lower.find(word) != std::string::npos; });
 }
 
 // Those after the point, without the zeros at their end.

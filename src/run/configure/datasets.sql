@@ -4,7 +4,7 @@
 CREATE PROCEDURE er_internal.check_names_are_free(dataset text) LANGUAGE plpgsql AS $$
 DECLARE
   stems text[] := '{golden, records, lineage, er_records, er_lineage, er_warnings,
-                    er_past_golden, er_past_records, er_past_lineage, er_past_warnings}';
+                    er_past_golden, er_past_records, er_past_lineage, er_past_warnings}'::text[];
   names name[] := ARRAY(SELECT er_internal.table_of(stem, dataset) FROM unnest(stems) stem);
   schema oid := (SELECT oid FROM pg_namespace WHERE nspname = current_schema);
   taken text := coalesce(
