@@ -48,8 +48,9 @@ class Survey {
     for (const auto& [call, timings] : timings_) {
       std::printf("%-40s", call.second.c_str());
       for (const long records : sizes_) {
-        const auto first = std::ranges::find_if(
-            timings, [&](const Timing& it) { return it.shape == timings.front().shape && it.records == records; });
+        const std::string& shape = timings.front().shape;
+        const auto first =
+            std::ranges::find_if(timings, [&](const Timing& it) { return it.shape == shape && it.records == records; });
         std::printf(" %9.1f", first == timings.end() ? NAN : first->seconds * 1000);
       }
       const Timing slowest =
