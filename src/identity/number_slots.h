@@ -21,6 +21,7 @@ struct NumberRange {
   }
 
   uint64_t offset_of(int64_t number) const { return static_cast<uint64_t>(number) - static_cast<uint64_t>(least); }
+  int64_t number_at(uint64_t offset) const { return static_cast<int64_t>(offset + static_cast<uint64_t>(least)); }
 
   int64_t least = std::numeric_limits<int64_t>::max();
   int64_t greatest = std::numeric_limits<int64_t>::min();
@@ -62,9 +63,7 @@ class NumberSlots {
   }
 
   bool is_used(Node node) const { return node == 0 || offsets_[node] != 0; }
-  int64_t number_of(Node node) const {
-    return static_cast<int64_t>(offsets_[node] + static_cast<uint64_t>(range_.least));
-  }
+  int64_t number_of(Node node) const { return range_.number_at(offsets_[node]); }
 
   // Leaves the lesser of their numbers with `first`. After this, node_of is of no use.
   void put_in_order(Node first, Node second) {

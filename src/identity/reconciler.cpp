@@ -39,6 +39,20 @@ void decide_some(const std::vector<Membership>& rows, const Policy& policy, Func
   });
 }
 
+// A row's old ID and cluster, in half the bytes of the row. A byte after a single number says which it is.
+void pack_ends(const Membership& row, std::string& out) {
+  out.clear();
+  if (row.old_id) out += bytes_of(*row.old_id);
+  if (row.cluster) out += bytes_of(*row.cluster);
+  if (!row.old_id || !row.cluster) out += row.old_id ? 'o' : 'c';
+}
+
+Membership unpack_ends(int64_t member, std::string_view ends) {
+  const auto first = load<int64_t>(ends);
+  if (ends.size() == 2 * sizeof first) return {member, first, load<int64_t>(ends, sizeof first)};
+  return ends.back() == 'o' ? Membership{member, first, std::nullopt} : Membership{member, std::nullopt, first};
+}
+
 }  // namespace
 
 void Reconciler::add(const Membership& membership) {
@@ -68,30 +82,36 @@ void Reconciler::sort_into_change_sets(Sorter& sorter) {
   NumberSlots ids(ids_);
   NumberSlots clusters(clusters_);
   UnionFind sets(ids.size() + clusters.size());
-  const auto prefetch = [&](const Membership& row) {
-    if (row.old_id) ids.prefetch(*row.old_id);
-    if (row.cluster) clusters.prefetch(*row.cluster);
-  };
   memberships_.for_each(
       [&](const Membership& row) {
         if (row.old_id && row.cluster)
           sets.unite(ids.node_of(*row.old_id), ids.size() + clusters.node_of(*row.cluster));
       },
-      prefetch);
+      [&](const Membership& row) {
+        if (row.old_id) sets.prefetch(ids.prefetch(*row.old_id));
+        if (row.cluster) sets.prefetch(ids.size() + clusters.prefetch(*row.cluster));
+      });
+  const std::vector<Node> set_of = std::move(sets).take();
 
   const bool is_short = members_.offset_of(members_.greatest) <= UINT32_MAX;  // the sorter is quickest on 8 bytes
   std::string key;
+  std::string ends;
   memberships_.for_each(
       [&](const Membership& row) {
         if (!row.old_id && !row.cluster) return;
         key.clear();
         append_sortable(key,
-                        sets.find(row.old_id ? ids.node_of(*row.old_id) : ids.size() + clusters.node_of(*row.cluster)));
+                        set_of[row.old_id ? ids.node_of(*row.old_id) : ids.size() + clusters.node_of(*row.cluster)]);
         const uint64_t offset = members_.offset_of(row.member);
         is_short ? append_sortable(key, static_cast<uint32_t>(offset)) : append_sortable(key, offset);
-        sorter.add(key, bytes_of(row));
+        pack_ends(row, ends);
+        sorter.add(key, ends);
       },
-      prefetch);
+      [&](const Membership& row) {
+        if (row.old_id || row.cluster)
+          prefetch_memory(
+              &set_of[row.old_id ? ids.prefetch(*row.old_id) : ids.size() + clusters.prefetch(*row.cluster)]);
+      });
 }
 
 void Reconciler::decide(const Policy& policy, FunctionRef<void(const Fate&)> visit) {
@@ -107,7 +127,10 @@ void Reconciler::decide(const Policy& policy, FunctionRef<void(const Fate&)> vis
       decide_some(rows, policy, visit);
       rows.clear();
     }
-    rows.push_back(load<Membership>(reader.payload()));
+    const std::string_view member = reader.key().substr(sizeof set);
+    const uint64_t offset =
+        member.size() == sizeof(uint32_t) ? load_sortable<uint32_t>(member) : load_sortable<uint64_t>(member);
+    rows.push_back(unpack_ends(members_.number_at(offset), reader.payload()));
   }
   decide_some(rows, policy, visit);
 }
