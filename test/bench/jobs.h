@@ -31,5 +31,6 @@ void consolidation_job(Database& database);
 void fuzzy_job(Database& database);
 void survey_job(Database& database);
 void scale_job(Database& database);
+void toolbox_scale_job(Database& database);
 
 }  // namespace er::test

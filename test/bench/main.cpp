@@ -33,6 +33,7 @@ const std::vector<Job> all_jobs = {
     {"fuzzy", fuzzy_job},
     {"survey", survey_job},
     {"scale", scale_job},
+    {"toolbox_scale", toolbox_scale_job},
 };
 
 std::vector<Job> chosen_jobs() {
