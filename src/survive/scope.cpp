@@ -1,6 +1,7 @@
 #include "survive/scope.h"
 
 #include "base/text.h"
+#include "pg/cast.h"
 #include "pg/guard.h"
 
 extern "C" {
@@ -37,16 +38,9 @@ void placed(size_t at, const char* hint, FunctionRef<void()> work) {
 }
 
 Datum read_literal(const syntax::Expression& literal, Oid type) {
-  std::string text = literal.text;
   Datum value = 0;
-  placed(literal.at, "A literal takes the type of what it meets. Write dates as 2024-12-31.", [&] {
-    value = pg::call([&] {
-      Oid input = InvalidOid;
-      Oid parameter = InvalidOid;
-      getTypeInputInfo(getBaseType(type), &input, &parameter);
-      return OidInputFunctionCall(input, text.data(), parameter, -1);
-    });
-  });
+  placed(literal.at, "A literal takes the type of what it meets. Write dates as 2024-12-31.",
+         [&] { value = pg::value_from_text(pg::base_type(type), literal.text); });
   return value;
 }
 
