@@ -24,7 +24,7 @@ endif
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8
 ISOLATION_OPTS = $(REGRESS_OPTS) --inputdir=build/isolation
 
-ER_CXXFLAGS = -std=c++20 -O2 -g -Wall -Wextra -fno-strict-aliasing -fwrapv -pthread -Isrc $(EXTRA_CXXFLAGS)
+ER_CXXFLAGS = -std=c++20 -O2 -g1 -Wall -Wextra -fno-strict-aliasing -fwrapv -pthread -Isrc $(EXTRA_CXXFLAGS)
 ER_LIBS = -licui18n -licuuc -pthread
 SHLIB_LINK = -lstdc++ -lm $(ER_LIBS) $(EXTRA_CXXFLAGS)
 override with_llvm = no
@@ -46,9 +46,17 @@ endif
 
 SERVER_INCLUDES = -D_GNU_SOURCE -isystem $(includedir_server)
 
-$(BUILD)/%.o: %.cpp
+COMPILE = $(CXX) $(ER_CXXFLAGS) $(SERVER_INCLUDES) -fPIC -fvisibility=hidden
+
+# The compiler takes the compiled header if it can use it, and else the copy beside it.
+$(BUILD)/precompiled.h.gch: src/precompiled.h
 	@mkdir -p $(@D)
-	$(CXX) $(ER_CXXFLAGS) $(SERVER_INCLUDES) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+	cp $< $(@D)
+	$(COMPILE) -x c++-header -c $< -o $@
+
+$(BUILD)/%.o: %.cpp $(BUILD)/precompiled.h.gch
+	@mkdir -p $(@D)
+	$(COMPILE) -include $(BUILD)/precompiled.h -MMD -MP -c $< -o $@
 
 $(DATA_built): $(SQL_FILES)
 	@mkdir -p $(@D)
