@@ -6,6 +6,7 @@
 #include "match/fuzzy/rule.h"
 #include "match/key_rule.h"
 #include "match/pair_rule.h"
+#include "store/stamp.h"
 
 namespace er::match {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "store/stamp.h"
 #include "store/versioned_table.h"
 
 namespace er::quality {

@@ -1,6 +1,7 @@
 #include "run/merger.h"
 
 #include "base/text.h"
+#include "store/stamp.h"
 
 namespace er::run {
 namespace {

@@ -2,6 +2,7 @@
 #include "stage/loader.h"
 
 #include "stage/row_fingerprint.h"
+#include "store/stamp.h"
 
 namespace er::stage {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "match/fuzzy/model_lines.h"
 #include "pg/optional_value.h"
+#include "store/stamp.h"
 
 namespace er::match {
 namespace {

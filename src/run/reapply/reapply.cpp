@@ -10,6 +10,7 @@
 #include "run/reapply/transactions.h"
 #include "run/staging/feed_stamp.h"
 #include "stage/fingerprint_cache.h"
+#include "store/stamp.h"
 
 extern "C" {
 #include <utils/timestamp.h>

@@ -1,5 +1,7 @@
 #include "run/staging/feed_stamp.h"
 
+#include "store/stamp.h"
+
 namespace er::run {
 namespace {
 

@@ -7,6 +7,7 @@
 
 #include "base/sorter.h"
 #include "store/scope.h"
+#include "store/stamp.h"
 #include "survive/publish/children.h"
 #include "survive/publish/composer.h"
 #include "survive/publish/overrides.h"
