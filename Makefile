@@ -9,11 +9,13 @@ BUILD ?= build/pg$(shell $(PG_CONFIG) --version 2>/dev/null | sed 's/[^0-9]*\([0
 # In the order of their dependencies, which is also the order of the install script.
 FOLDERS = base pg store stage quality match identity survive run steward
 SOURCES := $(sort $(shell find src -name '*.cpp'))
-SQL_FILES := src/schema.sql $(foreach folder,$(FOLDERS),$(sort $(shell find src -path 'src/$(folder)/*.sql')))
+SQL_FILES := $(foreach folder,$(FOLDERS),$(sort $(shell find src -path 'src/$(folder)/*.sql')))
 
 MODULE_big = $(EXTENSION)
 OBJS = $(SOURCES:%.cpp=$(BUILD)/%.o)
-DATA_built = build/$(EXTENSION)--$(EXTVERSION).sql
+CREATE_SQL = build/$(EXTENSION)--$(EXTVERSION).sql
+UPDATE_SQL = $(patsubst src/updates/%.sql,build/$(EXTENSION)--%--$(EXTVERSION).sql,$(wildcard src/updates/*.sql))
+DATA_built = $(CREATE_SQL) $(UPDATE_SQL)
 EXTRA_CLEAN = build
 
 # Naming tests of either kind on the command line runs those alone.
@@ -58,9 +60,18 @@ $(BUILD)/%.o: %.cpp $(BUILD)/precompiled.h.gch
 	@mkdir -p $(@D)
 	$(COMPILE) -include $(BUILD)/precompiled.h -MMD -MP -c $< -o $@
 
-$(DATA_built): $(SQL_FILES)
+$(BUILD)/src/pg/module.o: $(EXTENSION).control
+$(BUILD)/src/pg/module.o build/lint/src/pg/module.ok: private ER_CXXFLAGS += -DER_VERSION='"$(EXTVERSION)"'
+
+$(CREATE_SQL): src/schema.sql $(SQL_FILES)
 	@mkdir -p $(@D)
 	cat $^ > $@
+
+# An update leads straight to this release. It leaves privileges alone, as an administrator may have changed them.
+$(UPDATE_SQL): build/$(EXTENSION)--%--$(EXTVERSION).sql: src/updates/%.sql $(SQL_FILES)
+	@mkdir -p $(@D)
+	sed -E '/^GRANT .*;$$/d; s/^CREATE (FUNCTION|PROCEDURE|AGGREGATE|VIEW) /CREATE OR REPLACE \1 /' $(SQL_FILES) | \
+	  sed '/^-- Make inserts/r /dev/stdin' $< > $@
 
 # Relink when the library was last built for another server.
 $(shlib): build/linked_for
@@ -79,6 +90,7 @@ dist:
 	git archive --prefix=$(DIST)/ -o build/$(DIST).zip HEAD
 
 deb:
+	@scripts/install_packages.sh $@
 	rm -rf build/deb && mkdir -p build/deb
 	git archive --prefix=$(DIST)/ HEAD | tar -x -C build/deb
 	cd build/deb/$(DIST) && pg_buildext updatecontrol && MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign

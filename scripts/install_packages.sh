@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that a make target needs and this machine lacks.
-#   scripts/install_packages.sh test|lint|demo|bench
+#   scripts/install_packages.sh test|lint|demo|bench|deb
 set -euo pipefail
 
 target=$1
@@ -24,7 +24,7 @@ find_missing() {
   need libxxhash-dev header xxhash.h
   need tao-pegtl-dev header tao/pegtl.hpp
   need boost header boost/unordered/unordered_flat_map.hpp
-  [[ $target == demo ]] || need libpq-dev header libpq-fe.h
+  [[ $target == demo || $target == deb ]] || need libpq-dev header libpq-fe.h
   if [[ $target == test || $target == lint ]]; then
     need libgtest-dev header gtest/gtest.h
     need libgmock-dev header gmock/gmock.h
@@ -34,6 +34,12 @@ find_missing() {
   if [[ $target == lint ]]; then
     for tool in clang-format clang-tidy shellcheck mypy; do need $tool program $tool; done
     need libperl-critic-perl program perlcritic
+  fi
+  if [[ $target == deb ]]; then
+    need git program git
+    need build-essential dpkg -s build-essential
+    need debhelper program dh
+    need postgresql-common program pg_buildext
   fi
 
   # Packages add nothing to a server that came from elsewhere.

@@ -6,7 +6,7 @@
 set -euo pipefail
 
 project=$(cd "$(dirname "$0")/.." && pwd)
-pg_config=${PG_CONFIG:-pg_config}
+pg_config=$(command -v "${PG_CONFIG:-pg_config}")
 settings=$project/test/postgresql.conf
 if [[ ${1:-} == -c ]]; then
   settings=$2

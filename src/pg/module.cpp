@@ -1,6 +1,35 @@
+#include "pg/module.h"
+
 #include "base/interrupt.h"
 #include "pg/guard.h"
 #include "pg/settings.h"
+
+extern "C" {
+#include <access/htup_details.h>
+#include <access/table.h>
+#include <catalog/objectaddress.h>
+#include <catalog/pg_extension.h>
+#include <commands/extension.h>
+#include <utils/rel.h>
+}
+
+void er::pg::require_updated_extension() {
+  const std::string_view installed = call([] {
+    Relation extensions = table_open(ExtensionRelationId, AccessShareLock);
+    HeapTuple row =
+        get_catalog_object_by_oid(extensions, Anum_pg_extension_oid, get_extension_oid("er_extension", false));
+    if (row == nullptr) elog(ERROR, "extension \"er_extension\" was dropped");
+    bool is_null = false;
+    const Datum version = heap_getattr(row, Anum_pg_extension_extversion, RelationGetDescr(extensions), &is_null);
+    table_close(extensions, AccessShareLock);
+    return TextDatumGetCString(version);
+  });
+  if (installed == ER_VERSION) return;
+  throw Error(sqlstate::object_not_in_prerequisite_state,
+              concat("this database has version ", installed,
+                     " of er_extension, but the loaded library is version " ER_VERSION),
+              "Run ALTER EXTENSION er_extension UPDATE. If that has been done, connect again.");
+}
 
 extern "C" {
 

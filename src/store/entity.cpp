@@ -1,6 +1,7 @@
 #include "store/entity.h"
 
 #include "base/text.h"
+#include "pg/module.h"
 #include "pg/names.h"
 #include "pg/settings.h"
 #include "store/records.h"
@@ -52,6 +53,7 @@ Entity::Entity(std::string name)
       schema_(find_schema(name_)),
       marker_(find_table(schema_, marker_table)),
       owner_(owner_of(marker_)) {
+  pg::require_updated_extension();
   if (!OidIsValid(owner_)) fail_for_unknown(name_);
 }
 

@@ -33,7 +33,9 @@ sub interrupt {
     my $gatekeeper = $node->spawn("LOCK $lock; SELECT pg_sleep(3600)");
     my $keeper_pid = $node->await("SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'");
     my $batch = $node->spawn($statement);
-    my ($pid, $step) = split /\|/, $node->await("SELECT pid, step FROM er.progress WHERE pg_blocking_pids(pid) = '{$keeper_pid}'");
+    # The step is read once the batch is held. One query could read an earlier step, and only then find the batch blocked.
+    my $pid = $node->await("SELECT pid FROM er.progress WHERE pg_blocking_pids(pid) = '{$keeper_pid}'");
+    my $step = $node->sql("SELECT step FROM er.progress WHERE pid = $pid");
     $strike->($pid);
     my $error = $batch->();
     $node->sql("SELECT pg_cancel_backend($keeper_pid)") if $fault =~ /cancel|terminate/;
