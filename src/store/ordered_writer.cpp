@@ -6,6 +6,7 @@
 
 extern "C" {
 #include <catalog/pg_index.h>
+#include <storage/lmgr.h>
 #include <utils/syscache.h>
 }
 
@@ -55,6 +56,7 @@ class OrderedWriter final : public pg::TableWriter {
 
 size_t count_unique_indexes(const pg::Table& table) {
   return pg::call([&] {
+    LockRelation(table.relation(), RowExclusiveLock);  // so that no index is added after the count
     const List* indexes = RelationGetIndexList(table.relation());
     size_t count = 0;
     for (int i = 0; i < list_length(indexes); ++i) {

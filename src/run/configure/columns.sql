@@ -35,8 +35,8 @@ END $$;
 
 CREATE PROCEDURE er_internal.alter_attributes(dataset text, action text) LANGUAGE plpgsql AS $$
 BEGIN
-  CALL er_internal.on_all_versions(er_internal.table_of('er_records', dataset), 'ALTER TABLE %I ' || action);
-  CALL er_internal.on_all_versions(er_internal.table_of('golden', dataset), 'ALTER TABLE %I ' || action);
+  CALL er_internal.alter_all_versions(er_internal.table_of('er_records', dataset), action);
+  CALL er_internal.alter_all_versions(er_internal.table_of('golden', dataset), action);
 END $$;
 
 CREATE PROCEDURE er_internal.add_attribute(entity text, dataset text, name text, definition text) LANGUAGE plpgsql AS $$

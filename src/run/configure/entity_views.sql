@@ -111,6 +111,7 @@ END $$;
 CREATE PROCEDURE er_internal.follow_columns(dataset text) LANGUAGE plpgsql AS $$
 BEGIN
   CALL er_internal.create_records_view(dataset);
+  CALL er_internal.keep_replicable(er_internal.table_of('golden', dataset));
   CALL er_internal.create_as_of_functions(er_internal.table_of('golden', dataset));
   IF dataset = '' THEN
     CALL er_internal.create_compare_function();
