@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "identity/number_slots.h"
 #include "pg/query.h"
+#include "pg/snapshot.h"
 #include "pg/value_order.h"
 
 namespace er::identity {
@@ -29,7 +30,8 @@ void read_numbers(const std::string& query, const std::string& argument, const s
 
   const size_t most_rows = NumberSlots::most_numbers / 2;
   size_t rows = 0;
-  pg::read_rows(query, [&](pg::RowView row) {
+  const auto snapshot = pg::ReadSnapshot::of_statement({query});
+  pg::read_rows(query, columns, [&](pg::RowView row) {
     if (++rows > most_rows) {
       throw Error(sqlstate::program_limit_exceeded, concat("the query of ", argument, " has over ", most_rows, " rows"),
                   "Divide them into parts that share nothing.");

@@ -4,6 +4,7 @@
 
 #include "pg/names.h"
 #include "pg/query.h"
+#include "pg/snapshot.h"
 #include "pg/value_order.h"
 
 namespace er::identity {
@@ -33,20 +34,21 @@ Policy read_policy(pg::Value table) {
   }
 
   std::set<Action> seen;
-  pg::read_rows(
-      concat("SELECT action::pg_catalog.text, ", pg::identifiers(flags), " FROM ", name), [&](pg::RowView row) {
-        const Action action = action_named(row.text(0));
-        if (!seen.insert(action).second) {
-          throw Error(sqlstate::unique_violation, concat(name, " has two rows for ", quoted_name(row.text(0))), shape);
-        }
-        for (size_t i = 0; i < flags.size(); ++i) {
-          if (row[i + 1]) continue;
-          throw Error(sqlstate::null_value_not_allowed,
-                      concat(name, " has NULL in ", quoted_name(flags[i]), " for ", quoted_name(row.text(0))),
-                      "Set it to true or false.");
-        }
-        policy.set(action, {row.flag(1), row.flag(2), row.flag(3)});
-      });
+  const std::string query = concat("SELECT action::pg_catalog.text, ", pg::identifiers(flags), " FROM ", name);
+  const auto snapshot = pg::ReadSnapshot::of_statement({query});
+  pg::read_rows(query, {TEXTOID, BOOLOID, BOOLOID, BOOLOID}, [&](pg::RowView row) {
+    const Action action = action_named(row.text(0));
+    if (!seen.insert(action).second) {
+      throw Error(sqlstate::unique_violation, concat(name, " has two rows for ", quoted_name(row.text(0))), shape);
+    }
+    for (size_t i = 0; i < flags.size(); ++i) {
+      if (row[i + 1]) continue;
+      throw Error(sqlstate::null_value_not_allowed,
+                  concat(name, " has NULL in ", quoted_name(flags[i]), " for ", quoted_name(row.text(0))),
+                  "Set it to true or false.");
+    }
+    policy.set(action, {row.flag(1), row.flag(2), row.flag(3)});
+  });
   return policy;
 }
 

@@ -15,13 +15,13 @@ namespace {
 using store::RecordNo;
 
 // Sorts the relation's pairs by their records, and each pair's scores downwards.
-void read_pairs(store::Batch& batch, store::Scope& scope, const std::string& query, Sorter& pairs, LoadCounts& counts) {
+void read_pairs(store::Batch& batch, store::Scope& scope, const std::string& relation, Sorter& pairs,
+                LoadCounts& counts) {
   constexpr size_t score = 4;
   Sorter given(batch.workspace);
   std::string bytes;
-  batch.read_source(query, [&](TupleTableSlot* slot) {
+  pg::read_rows(PairRule::query_of(relation), PairRule::query_types(), [&](pg::RowView row) {
     batch.progress.count();
-    const pg::RowView row = pg::deform(slot);
     ++counts.rows;
     if (std::any_of(row.nulls, row.nulls + score + 1, std::identity()) || std::isnan(row.real(score))) return;
     bytes = bytes_of(row.real(score));
@@ -86,7 +86,7 @@ void PairRule::refresh(store::Scope& scope, bool skips_guard) {
   batch_.progress.begin(concat("read pairs ", name()));
   Sorter given(batch_.workspace);
   LoadCounts counts;
-  read_pairs(batch_, scope, query_of(config_.text("relation")), given, counts);
+  read_pairs(batch_, scope, config_.text("relation"), given, counts);
 
   StoredPairs table(batch_);
   const Datum rule = pg::make_text(name());

@@ -12,6 +12,7 @@ class PairRule final : public LinkRule {
 
   // Fails if the relation lacks a column.
   static std::string query_of(const std::string& name);
+  static pg::ResultTypes query_types() { return {TEXTOID, TEXTOID, TEXTOID, TEXTOID, FLOAT8OID}; }
 
   void refresh(store::Scope& scope, bool skips_guard) override;
   void gather_partners(store::Scope& scope, store::RecordNo record) override { partners_.gather(scope, record); }

@@ -8,7 +8,7 @@ namespace er::match {
 ER_FUNCTION(er_check_pairs) {
   const pg::Arguments arguments(fcinfo);
   const store::BorrowedEntity entity(arguments.text(0));
-  pg::read_rows(concat(PairRule::query_of(arguments.text(1)), " LIMIT 0"), [](pg::RowView) {});
+  pg::read_rows(concat(PairRule::query_of(arguments.text(1)), " LIMIT 0"), PairRule::query_types(), [](pg::RowView) {});
   return 0;
 }
 

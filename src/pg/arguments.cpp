@@ -77,6 +77,8 @@ ResultSet::ResultSet(FunctionCallInfo call) : result_(reinterpret_cast<ReturnSet
   row_ = Row(result_->setDesc->natts);
 }
 
+Columns ResultSet::columns() const { return columns_of(result_->setDesc); }
+
 void ResultSet::add(RowView row) {
   call([&] {
     tuplestore_putvalues(result_->setResult, result_->setDesc, const_cast<Datum*>(row.values),

@@ -48,6 +48,7 @@ Datum result_row(FunctionCallInfo call, std::initializer_list<Value> values);
 class ResultSet {
  public:
   explicit ResultSet(FunctionCallInfo call);
+  Columns columns() const;
   void add(RowView row);
   void add(std::initializer_list<Value> values);
 

@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "pg/guard.h"
 #include "pg/settings.h"
+#include "pg/snapshot.h"
 
 extern "C" {
 #include <access/htup_details.h>
@@ -39,5 +40,6 @@ PG_MODULE_MAGIC;
 PGDLLEXPORT void _PG_init() {
   er::interrupt_source = {&InterruptPending, [] { er::pg::call([] { CHECK_FOR_INTERRUPTS(); }); }};
   er::pg::define_settings();
+  er::pg::install_snapshot_check();
 }
 }

@@ -1,12 +1,11 @@
 #include "pg/query.h"
 
 #include "pg/memory.h"
+#include "pg/snapshot.h"
 
 extern "C" {
-#include <access/xact.h>
 #include <executor/executor.h>
 #include <tcop/tcopprot.h>
-#include <utils/snapmgr.h>
 }
 
 namespace er::pg {
@@ -39,7 +38,7 @@ void check(int status) {
 }
 
 struct Receiver {
-  explicit Receiver(FunctionRef<void(TupleTableSlot*)> visit) : visit(visit) {
+  Receiver(const ResultTypes& types, FunctionRef<void(TupleTableSlot*)> visit) : types(types), visit(visit) {
     callbacks.receiveSlot = [](TupleTableSlot* slot, DestReceiver* self) {
       enter([&]() -> Datum {
         reinterpret_cast<Receiver*>(self)->receive(slot);
@@ -47,7 +46,12 @@ struct Receiver {
       });
       return true;
     };
-    callbacks.rStartup = [](DestReceiver*, int, TupleDesc) {};
+    callbacks.rStartup = [](DestReceiver* self, int, TupleDesc result) {
+      enter([&]() -> Datum {
+        reinterpret_cast<Receiver*>(self)->types.check(result);
+        return 0;
+      });
+    };
     callbacks.rShutdown = callbacks.rDestroy = [](DestReceiver*) {};
     callbacks.mydest = DestTuplestore;  // with DestNone SPI would report no rows
   }
@@ -59,6 +63,7 @@ struct Receiver {
   }
 
   DestReceiver callbacks{};  // first, as the server hands back a pointer to it
+  const ResultTypes& types;
   FunctionRef<void(TupleTableSlot*)> visit;
   Arena row_memory;
 };
@@ -94,11 +99,40 @@ RawStmt* parse_select(const std::string& sql) {
 
 }  // namespace
 
+ResultTypes::ResultTypes(std::initializer_list<Oid> types) {
+  for (const Oid type : types) types_.emplace_back(type, -1);
+}
+
+ResultTypes::ResultTypes(const Columns& columns) {
+  for (const Column& column : columns) types_.emplace_back(column.type, column.typmod);
+}
+
+void ResultTypes::check(TupleDesc result) const {
+  const char* hint = "A table, view or function that it reads has been altered. Undo that, or call again.";
+  if (result->natts != std::ssize(types_)) {
+    throw Error(sqlstate::datatype_mismatch,
+                concat("a query returned ", result->natts, " columns, where ", types_.size(), " were expected"), hint);
+  }
+  for (int i = 0; i < result->natts; ++i) {
+    const FormData_pg_attribute* column = TupleDescAttr(result, i);
+    const Oid type = types_[i].first;
+    const int32 typmod = types_[i].second;
+    const bool fits = call([&] { return getBaseType(column->atttypid) == getBaseType(type); });
+    if (fits && (typmod < 0 || typmod == column->atttypmod)) continue;
+    throw Error(
+        sqlstate::datatype_mismatch,
+        concat("a query returned column ", quoted_name(NameStr(column->attname)), " as ",
+               type_name(column->atttypid, column->atttypmod), ", where ", type_name(type, typmod), " was expected"),
+        hint);
+  }
+}
+
 uint64_t execute(const std::string& sql, const Parameters& parameters) { return run(sql, parameters, false, nullptr); }
 
-uint64_t execute(const std::string& sql, const Parameters& parameters, FunctionRef<void(RowView)> visit) {
+uint64_t execute(const std::string& sql, const Parameters& parameters, const ResultTypes& types,
+                 FunctionRef<void(RowView)> visit) {
   const auto deformed = [&](TupleTableSlot* slot) { visit(deform(slot)); };
-  Receiver receiver(deformed);
+  Receiver receiver(types, deformed);
   return run(sql, parameters, false, &receiver);
 }
 
@@ -142,29 +176,24 @@ Columns describe(const std::string& sql) {
   return columns_of(call([&] { return ExecCleanTypeFromTL(query->targetList); }));
 }
 
-void lock_inputs(const std::string& sql) {
+std::vector<Oid> lock_inputs(const std::string& sql) {
   const Arena memory;
   const AllocateIn scope(memory);
   RawStmt* statement = parse_select(sql);
-  call([&] {
+  const List* locked = call([&] {
     List* queries = pg_analyze_and_rewrite_fixedparams(statement, sql.c_str(), nullptr, 0, nullptr);
-    pg_plan_queries(queries, sql.c_str(), 0, nullptr);
+    return linitial_node(PlannedStmt, pg_plan_queries(queries, sql.c_str(), 0, nullptr))->relationOids;
   });
+  std::vector<Oid> relations(list_length(locked));
+  for (int i = 0; i < list_length(locked); ++i) relations[i] = list_nth_oid(locked, i);
+  return relations;
 }
 
-uint64_t read_slots(const std::string& sql, FunctionRef<void(TupleTableSlot*)> visit) {
+uint64_t read_slots(const std::string& sql, const ResultTypes& types, FunctionRef<void(TupleTableSlot*)> visit) {
   parse_select(sql);
-  Receiver receiver(visit);
+  const auto checked = ReadSnapshot::of_statement();
+  Receiver receiver(types, visit);
   return run(sql, {}, true, &receiver);
-}
-
-void with_fresh_snapshot(FunctionRef<void()> work) {
-  call([] {
-    CommandCounterIncrement();
-    PushCopiedSnapshot(GetTransactionSnapshot());
-  });
-  work();  // after an error the abort pops it
-  call([] { PopActiveSnapshot(); });
 }
 
 uint64_t execute_over(const std::string& sql, const char* name, TupleDesc descriptor, Tuplestorestate* rows) {

@@ -34,11 +34,25 @@ struct Parameter {
 };
 using Parameters = std::vector<Parameter>;
 
+// The types that a reader expects of a result. A view or table can change between two statements, even under a lock,
+// so each result is checked when it arrives. A domain counts as its base type.
+class ResultTypes {
+ public:
+  ResultTypes(std::initializer_list<Oid> types);
+  ResultTypes(const Columns& columns);
+
+  void check(TupleDesc result) const;
+
+ private:
+  std::vector<std::pair<Oid, int32>> types_;  // each with its modifier, or -1 for any
+};
+
 // Runs a statement that sees all that the transaction has done so far. Returns the number of rows.
 uint64_t execute(const std::string& sql, const Parameters& parameters = {});
 
 // The same, with a visit to each row. What a visit allocates in the server is freed after it.
-uint64_t execute(const std::string& sql, const Parameters& parameters, FunctionRef<void(RowView)> visit);
+uint64_t execute(const std::string& sql, const Parameters& parameters, const ResultTypes& types,
+                 FunctionRef<void(RowView)> visit);
 
 // A statement that is planned once and run often.
 class PreparedStatement {
@@ -58,18 +72,15 @@ class PreparedStatement {
 // The columns of a query, without running it. Fails unless `sql` is one SELECT that changes nothing.
 Columns describe(const std::string& sql);
 
-// Locks all that such a query reads, partitions and the tables under views too.
-void lock_inputs(const std::string& sql);
+// Locks all that such a query reads, partitions and the tables under views too, and returns those relations.
+std::vector<Oid> lock_inputs(const std::string& sql);
 
 // Streams such a query under the active snapshot. Rows come undeformed; what a visit allocates is freed after it.
-uint64_t read_slots(const std::string& sql, FunctionRef<void(TupleTableSlot*)> visit);
+uint64_t read_slots(const std::string& sql, const ResultTypes& types, FunctionRef<void(TupleTableSlot*)> visit);
 
-inline uint64_t read_rows(const std::string& sql, FunctionRef<void(RowView)> visit) {
-  return read_slots(sql, [&](TupleTableSlot* slot) { visit(deform(slot)); });
+inline uint64_t read_rows(const std::string& sql, const ResultTypes& types, FunctionRef<void(RowView)> visit) {
+  return read_slots(sql, types, [&](TupleTableSlot* slot) { visit(deform(slot)); });
 }
-
-// Runs `work` under a snapshot that sees all that the transaction has done so far.
-void with_fresh_snapshot(FunctionRef<void()> work);
 
 // Runs a statement that reads `rows` as a table of the given name.
 uint64_t execute_over(const std::string& sql, const char* name, TupleDesc descriptor, Tuplestorestate* rows);

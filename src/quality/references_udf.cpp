@@ -26,7 +26,7 @@ ER_FUNCTION(er_entities_referring_to) {
   target.execute(
       "SELECT nspname::text FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace "
       "WHERE relname = 'er_references' AND relkind = 'r' AND relpersistence <> 't' AND nspname <> $1 ORDER BY nspname",
-      {target.name()}, [&](pg::RowView row) { names.emplace_back(row.text(0)); });
+      {target.name()}, {TEXTOID}, [&](pg::RowView row) { names.emplace_back(row.text(0)); });
   std::erase_if(names, [&](const std::string& name) { return !refers_to(name, target.name()); });
   return pg::make_array(names);
 }

@@ -1,10 +1,13 @@
 #include "run/batch_shell.h"
 
+#include "pg/snapshot.h"
 #include "store/dry_batch.h"
 
 extern "C" {
 #include <access/xact.h>
 #include <nodes/parsenodes.h>
+#include <optimizer/optimizer.h>
+#include <tcop/pquery.h>
 #include <utils/timestamp.h>
 }
 
@@ -15,9 +18,21 @@ OpenBatch::OpenBatch(store::Entity& entity, const BatchLog& log, BatchEntry& ent
   batch.progress.begin(entry.kind);
 }
 
+// That the transaction has no ID proves nothing, as NOTIFY and writes to foreign tables assign none. So this call must
+// be all that the client has sent, with no argument that could do such work.
 bool may_commit(FunctionCallInfo call) {
-  return call->context != nullptr && call->context->type == T_CallContext &&
-         !reinterpret_cast<CallContext*>(call->context)->atomic && !TransactionIdIsValid(GetTopTransactionIdIfAny());
+  if (call->context == nullptr || call->context->type != T_CallContext ||
+      reinterpret_cast<CallContext*>(call->context)->atomic)
+    return false;
+  return pg::call([&] {
+    if (ActivePortal == nullptr || IsInTransactionBlock(true) || TransactionIdIsValid(GetTopTransactionIdIfAny()))
+      return false;
+    const PlannedStmt* sent = PortalGetPrimaryStmt(ActivePortal);
+    if (sent == nullptr || sent->utilityStmt == nullptr || sent->utilityStmt->type != T_CallStmt) return false;
+    const FuncExpr* called = reinterpret_cast<CallStmt*>(sent->utilityStmt)->funcexpr;
+    return called->funcid == call->flinfo->fn_oid &&
+           !contain_volatile_functions(reinterpret_cast<::Node*>(called->args));
+  });
 }
 
 void commit() {
@@ -44,6 +59,7 @@ void run_batch(const BatchCall& call, FunctionRef<void(OpenBatch&)> work) {
                        .comment = call.comment,
                        .started_at = GetCurrentTimestamp()};
       const auto run = [&] {
+        const auto snapshot = pg::ReadSnapshot::fresh();
         OpenBatch open(session.entity(), log, entry);
         work(open);
         open.batch.changes.write(open.batch);

@@ -19,7 +19,7 @@ constexpr uint16 lock_kind = 0x4552;
   std::string holder = "another session";
   pg::LocalSettings settings;
   settings.set("search_path", "pg_catalog, pg_temp");  // this is still the caller, who must meet nothing of the owner's
-  pg::execute("SELECT er_internal.describe_lock_holder($1)", {{OIDOID, ObjectIdGetDatum(entity.marker())}},
+  pg::execute("SELECT er_internal.describe_lock_holder($1)", {{OIDOID, ObjectIdGetDatum(entity.marker())}}, {TEXTOID},
               [&](pg::RowView row) { holder = row[0] ? row.text(0) : holder; });
   throw Error(sqlstate::lock_not_available,
               concat("entity ", quoted_name(entity.name()), " is being changed by ", holder),

@@ -4,6 +4,7 @@
 
 #include "pg/names.h"
 #include "pg/settings.h"
+#include "pg/snapshot.h"
 
 extern "C" {
 #include <catalog/namespace.h>
@@ -59,6 +60,7 @@ void call_hooks(store::Batch& batch, const std::string& point, const std::option
     pg::execute(concat(is_procedure ? "CALL " : "SELECT ", name_of(routine), "($1, $2, $3, $4)"),
                 {batch.entity.name(), batch.id, source, relation});
   }
+  pg::ReadSnapshot::see_own_writes();
 }
 
 }  // namespace er::run

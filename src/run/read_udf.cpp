@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "pg/arguments.h"
 #include "pg/names.h"
+#include "pg/snapshot.h"
 #include "run/session.h"
 
 namespace er::run {
@@ -25,7 +26,9 @@ Datum read_entity(FunctionCallInfo call, Access needed) {
   std::optional<std::string> text;
   {
     Session session(arguments.text(0), needed, Patience::none_needed());
-    session.entity().execute(query, parameters, [&](pg::RowView row) {
+    const auto snapshot = pg::ReadSnapshot::of_statement();
+    const pg::ResultTypes types = rows ? pg::ResultTypes(rows->columns()) : pg::ResultTypes{TEXTOID};
+    session.entity().execute(query, parameters, types, [&](pg::RowView row) {
       if (rows) rows->add(row);
       if (!rows && row[0]) text = row.text(0);
     });

@@ -80,7 +80,8 @@ std::string deltas_to_feed_again(const store::Entity& entity, const std::vector<
   if (entity.config("er_feeds", "load", "delta").empty()) return loads;
   std::vector<int64_t> ids(undone.size());
   std::ranges::transform(undone, ids.begin(), &LoggedBatch::id);
-  entity.execute("SELECT er_internal.delta_loads_in($1)", {ids}, [&](pg::RowView row) { loads = row.text(0); });
+  entity.execute("SELECT er_internal.delta_loads_in($1)", {ids}, {TEXTOID},
+                 [&](pg::RowView row) { loads = row.text(0); });
   return loads.empty() ? "" : concat("; feed these delta loads again: ", loads);
 }
 

@@ -1,8 +1,10 @@
 #include "base/text.h"
 #include "base/vectors.h"
 #include "pg/arguments.h"
+#include "pg/snapshot.h"
 #include "run/batch_shell.h"
 #include "run/entity_order.h"
+#include "run/inputs.h"
 
 extern "C" {
 #include <utils/timestamp.h>
@@ -14,7 +16,7 @@ namespace {
 std::vector<std::string> entities_of(const std::string& group) {
   std::vector<std::string> entities;
   std::vector<std::string> groups;
-  pg::execute("SELECT entity, batch_group FROM er.entities", {}, [&](pg::RowView row) {
+  pg::execute("SELECT entity, batch_group FROM er.entities", {}, {TEXTOID, TEXTOID}, [&](pg::RowView row) {
     if (!row[1]) return;
     if (row.text(1) == group) entities.emplace_back(row.text(0));
     groups.emplace_back(row.text(1));
@@ -25,9 +27,15 @@ std::vector<std::string> entities_of(const std::string& group) {
               groups.empty() ? "Pass batch_group to er.create_entity." : suggest(group, groups, "batch groups"));
 }
 
+void lock_with_inputs(const std::string& entity, Patience patience) {
+  Session session(entity, Access::runner, patience);
+  for (const std::string& query : queries_of_sources(session.entity())) pg::lock_inputs(query);
+  for (const std::string& query : queries_of_pairs(session.entity())) pg::lock_inputs(query);
+}
+
 }  // namespace
 
-// The whole group is one transaction, so that no reader sees references and their targets out of step.
+// The whole group is one transaction over one snapshot, so that references and their targets are never out of step.
 ER_FUNCTION(er_run_group) {
   const pg::Arguments arguments(fcinfo);
   const std::vector<std::string> entities = referenced_first(entities_of(arguments.text(0)));
@@ -35,6 +43,9 @@ ER_FUNCTION(er_run_group) {
       "", {arguments.type(1), arguments[1]}, arguments.flag(2), {INTERVALOID, arguments.required(3)}};
   std::string running;
   const auto run_all = [&] {
+    for (const std::string& entity : entities) lock_with_inputs(running = entity, Patience::of(arguments.required(3)));
+    auto snapshot = pg::ReadSnapshot::fresh();
+    snapshot.share();
     for (const std::string& entity : entities) {
       parameters.front() = running = entity;
       pg::execute("CALL er.run($1, $2, validate => $3, wait => $4)", parameters);

@@ -1,6 +1,8 @@
 // er.run and its three steps.
 #include "pg/names.h"
+#include "pg/snapshot.h"
 #include "run/business_date.h"
+#include "run/inputs.h"
 #include "run/steps.h"
 #include "store/source_names.h"
 
@@ -77,7 +79,8 @@ Datum run_steps(FunctionCallInfo call, const char* kind,
 
 ER_FUNCTION(er_run) {
   return run_steps(fcinfo, "run", [](Steps& steps, const store::Entity& entity, const pg::Arguments& arguments) {
-    const StageOptions options = stage_options(entity, arguments);
+    StageOptions options = stage_options(entity, arguments);
+    options.later_inputs = queries_of_pairs(entity);
     steps.stage(options);
     steps.merge(options.skip_guard, options.rebuild);
     steps.survive(options.rebuild);
@@ -93,6 +96,8 @@ ER_FUNCTION(er_stage) {
 ER_FUNCTION(er_merge_records) {
   return run_steps(fcinfo, "merge_records",
                    [](Steps& steps, const store::Entity& entity, const pg::Arguments& arguments) {
+                     for (const std::string& query : queries_of_pairs(entity)) pg::lock_inputs(query);
+                     pg::ReadSnapshot::renew();
                      steps.merge(guards_to_skip(entity, arguments.optional_text(2)), arguments.flag(3));
                    });
 }

@@ -33,7 +33,7 @@ ER_FUNCTION(er_check_feed) {
   const Feed feed = feed_named(entity, arguments);
   const FeedQuery query(feed);
   const Converter converter(feed, &query, nullptr);
-  pg::read_rows(concat(query.sql, " LIMIT 0"), [](pg::RowView) {});
+  pg::read_rows(concat(query.sql, " LIMIT 0"), query.columns, [](pg::RowView) {});
   return 0;
 }
 

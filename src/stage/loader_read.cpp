@@ -60,14 +60,14 @@ void Loader::read_source() {
           ? "If the mapping has failed on a value, let it only rewrite the text, as regexp_replace does. "
             "The load then casts that, and lists what does not fit."
           : "";
-  pg::explained(concat("reading ", feed_.description()), hint, [&] { batch_.read_source(query.sql, take); });
+  pg::explained(concat("reading ", feed_.description()), hint, [&] { pg::read_slots(query.sql, query.columns, take); });
   step_.counts.read = counts_.rows;
 }
 
 void Loader::read_contested_keys(bool only_unchanged) {
   const FeedQuery& query = *options_.query;
   RowFingerprint fingerprint_of(query.columns);
-  batch_.read_source(query.sql, [&](TupleTableSlot* slot) {
+  pg::read_slots(query.sql, query.columns, [&](TupleTableSlot* slot) {
     const Hash128 fingerprint = fingerprint_of(slot);
     if (only_unchanged && cache_->find(fingerprint) == nullptr) return;
     const pg::RowView row = pg::deform(slot);

@@ -38,7 +38,7 @@ size_t purge(store::Batch& batch, const std::string& records, const pg::Paramete
   const std::string query = concat(
       "SELECT purged.* FROM (SELECT array_agg(source), array_agg(key) FROM (", records,
       ") r (source, key)) person (sources, keys), er_internal.purge_person(sources, keys, ", batch.id, ") purged");
-  const size_t count = batch.entity.execute(query, parameters, [&](pg::RowView row) {
+  const size_t count = batch.entity.execute(query, parameters, {TEXTOID, TEXTOID, INT4OID}, [&](pg::RowView row) {
     purged[{std::string(row.text(0)), std::string(row.text(1))}].push_back(
         static_cast<store::RecordNo>(row.integer(2)));
   });

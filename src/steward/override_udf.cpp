@@ -22,7 +22,7 @@ pg::Value text_to_pin(const pg::Arguments& arguments, size_t position, const pg:
 // The record whose value is published, else the most preferred.
 store::RecordNo holder_of(store::Batch& batch, GlobalId id, const std::string& attribute) {
   store::RecordNo supplier = 0;
-  batch.entity.execute("SELECT er_internal.supplier_of($1, $2)", {id, attribute},
+  batch.entity.execute("SELECT er_internal.supplier_of($1, $2)", {id, attribute}, {INT4OID},
                        [&](pg::RowView row) { supplier = static_cast<store::RecordNo>(row.integer(0)); });
 
   const store::RecordLayout layout(batch.entity.main_dataset());

@@ -3,11 +3,6 @@
 #include "pg/settings.h"
 #include "pg/table_writer.h"
 
-extern "C" {
-#include <access/xact.h>
-#include <utils/snapmgr.h>
-}
-
 namespace er::store {
 
 Counts& Counts::operator+=(const Counts& other) {
@@ -51,10 +46,6 @@ Batch::Batch(Entity& entity, int64_t id, int64_t as_of)
   });
 }
 
-Batch::~Batch() {
-  pg::release([this] { UnregisterSnapshot(source_snapshot_); });
-}
-
 Step& Batch::add_step(std::string name, std::string source, std::string dataset) {
   Step& step = *steps_.emplace_back(std::make_unique<Step>());
   step.name = std::move(name);
@@ -81,21 +72,6 @@ void Batch::save(const TableEntry& entry) {
     saved.set(last_record_no, Int32GetDatum(entry.last_record_no));
     writer->update(row.place, saved);
   });
-}
-
-void Batch::take_source_snapshot() {
-  if (source_snapshot_ != nullptr) return;
-  source_snapshot_ = pg::call([] {
-    CommandCounterIncrement();
-    return RegisterSnapshot(GetTransactionSnapshot());
-  });
-}
-
-void Batch::read_source(const std::string& query, FunctionRef<void(TupleTableSlot*)> visit) {
-  take_source_snapshot();
-  pg::call([&] { PushActiveSnapshot(source_snapshot_); });
-  pg::read_slots(query, visit);
-  pg::call([] { PopActiveSnapshot(); });
 }
 
 }  // namespace er::store

@@ -98,18 +98,12 @@ class Batch {
   TableEntry& table(const std::string& name);
   void save(const TableEntry& entry);
 
-  // All of the users' relations are read under one snapshot, taken by the first call of either of these.
-  void take_source_snapshot();
-  void read_source(const std::string& query, FunctionRef<void(TupleTableSlot*)> visit);
-
-  ~Batch();
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
 
  private:
   std::vector<std::unique_ptr<Step>> steps_;
   std::map<std::string, TableEntry> tables_;
-  Snapshot source_snapshot_ = nullptr;
 };
 
 }  // namespace er::store

@@ -39,7 +39,8 @@ Oid owner_of(Oid relation) {
 
 [[noreturn]] void fail_for_unknown(const std::string& name) {
   std::vector<std::string> known;
-  pg::execute("SELECT entity FROM er.entities", {}, [&](pg::RowView row) { known.emplace_back(row.text(0)); });
+  pg::execute("SELECT entity FROM er.entities", {}, {TEXTOID},
+              [&](pg::RowView row) { known.emplace_back(row.text(0)); });
   throw Error(sqlstate::undefined_object, concat("entity ", quoted_name(name), " does not exist"),
               known.empty() ? "Make it with er.create_entity." : suggest(name, known, "entities"));
 }
@@ -142,11 +143,11 @@ uint64_t Entity::execute(const std::string& sql, const pg::Parameters& parameter
   return pg::execute(sql, parameters);
 }
 
-uint64_t Entity::execute(const std::string& sql, const pg::Parameters& parameters,
+uint64_t Entity::execute(const std::string& sql, const pg::Parameters& parameters, const pg::ResultTypes& types,
                          FunctionRef<void(pg::RowView)> visit) const {
   pg::LocalSettings settings;
   settings.set("search_path", own_search_path());
-  return pg::execute(sql, parameters, visit);
+  return pg::execute(sql, parameters, types, visit);
 }
 
 int64_t Entity::draw_numbers(const std::string& sequence, int64_t count) const {

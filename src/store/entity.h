@@ -59,7 +59,7 @@ class Entity {
 
   // Runs the extension's own SQL, in which the entity's tables need no schema.
   uint64_t execute(const std::string& sql, const pg::Parameters& parameters = {}) const;
-  uint64_t execute(const std::string& sql, const pg::Parameters& parameters,
+  uint64_t execute(const std::string& sql, const pg::Parameters& parameters, const pg::ResultTypes& types,
                    FunctionRef<void(pg::RowView)> visit) const;
 
   // The first of `count` consecutive numbers from one of its sequences.

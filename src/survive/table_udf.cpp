@@ -5,6 +5,7 @@
 #include "pg/names.h"
 #include "pg/query.h"
 #include "pg/settings.h"
+#include "pg/snapshot.h"
 #include "survive/group_buffer.h"
 #include "survive/group_sorter.h"
 #include "survive/output_table.h"
@@ -71,7 +72,9 @@ void read_in_order(const std::string& input, const Layout& layout, GroupSorter& 
     });
     sorter.add(bytes_of_tuple(tuple), {slot->tts_values, slot->tts_isnull});
   };
-  pg::with_fresh_snapshot([&] { pg::read_slots(concat("TABLE ", input), add); });
+  const std::string query = concat("TABLE ", input);
+  const auto snapshot = pg::ReadSnapshot::fresh({query});
+  pg::read_slots(query, layout.columns, add);
 }
 
 // Visits each run of rows with one key, which are the first `size` of a buffer.

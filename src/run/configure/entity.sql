@@ -76,7 +76,8 @@ CREATE FUNCTION er_internal.own_relations() RETURNS text[] STABLE LANGUAGE sql A
 $$;
 
 -- An entity's functions, and other entities' references, hold its name. After a rename they would read another's data.
-CREATE FUNCTION er_internal.refuse_rename() RETURNS event_trigger LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION er_internal.refuse_rename() RETURNS event_trigger LANGUAGE plpgsql
+SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off AS $$
 BEGIN
   IF EXISTS (SELECT FROM pg_event_trigger_ddl_commands() command
              JOIN pg_namespace ON pg_namespace.oid = command.objid

@@ -5,6 +5,7 @@
 #include "pg/arguments.h"
 #include "pg/names.h"
 #include "pg/optional_value.h"
+#include "pg/snapshot.h"
 #include "run/batch_shell.h"
 #include "run/prepare/prepared_table.h"
 #include "run/staging/staging.h"
@@ -159,6 +160,7 @@ void Preparation::gather(store::Batch& batch) {
       .sources = std::vector{arguments_.text(source)}, .skip_guard = {}, .validates = arguments_.flag(validate)};
   Staging staging(batch, applied, options, quality::Rules::configured(entity), Staging::Purpose::prepare);
   staging.lock_sources();
+  const auto snapshot = pg::ReadSnapshot::fresh();
   staging.prepare([&](const store::Dataset& dataset, const stage::Arrival& row, const stage::Converter& converter) {
     if (row.is_rejected()) return add_reject(dataset, row, converter);
     if (!row.findings.empty() && warning_count_++ == 0)
@@ -192,9 +194,8 @@ std::string Preparation::write() {
 ER_FUNCTION(er_prepare) {
   const pg::Arguments arguments(fcinfo);
   Preparation preparation(arguments);
-  pg::with_fresh_snapshot([&] {
-    read_as_batch(arguments.text(entity_name), Access::runner, [&](store::Batch& batch) { preparation.gather(batch); });
-  });
+  const auto snapshot = pg::ReadSnapshot::fresh();
+  read_as_batch(arguments.text(entity_name), Access::runner, [&](store::Batch& batch) { preparation.gather(batch); });
   pg::notice(preparation.write());
   return 0;
 }

@@ -193,7 +193,7 @@ void Reapply::commit_part() const {
 std::string Reapply::finish(store::Entity& entity) const {
   BatchEntry entry{.kind = "reapply", .on_behalf_of = options_.on_behalf_of};
   entity.execute("DELETE FROM batches WHERE batch_id = $1 RETURNING started_at, on_behalf_of", {batch_id_},
-                 [&](pg::RowView row) {
+                 {TIMESTAMPTZOID, TEXTOID}, [&](pg::RowView row) {
                    entry.started_at = row.integer(0);
                    if (row[1] && !entry.on_behalf_of) entry.on_behalf_of = row.text(1);
                  });

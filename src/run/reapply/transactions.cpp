@@ -1,6 +1,7 @@
 #include "run/reapply/transactions.h"
 
 #include "pg/memory.h"
+#include "pg/snapshot.h"
 
 extern "C" {
 #include <access/xact.h>
@@ -12,10 +13,10 @@ namespace er::run {
 void in_session(const std::string& entity, Patience patience, FunctionRef<void(store::Entity&)> work) {
   const pg::Arena memory;
   const pg::AllocateIn scope(memory);
-  pg::with_fresh_snapshot([&] {
-    Session session(entity, Access::runner, patience);
-    work(session.entity());
-  });
+  const auto snapshot = pg::ReadSnapshot::fresh();
+  Session session(entity, Access::runner, patience);
+  pg::ReadSnapshot::renew();  // the session may have waited for its lock
+  work(session.entity());
 }
 
 void allow_commit_to_be_lost() {

@@ -1,5 +1,6 @@
 #include "run/staging/stage_step.h"
 
+#include "pg/snapshot.h"
 #include "run/staging/staging.h"
 
 namespace er::run {
@@ -8,6 +9,8 @@ void stage(store::Batch& batch, store::Applied& applied, const StageOptions& opt
   Staging staging(batch, applied, options, quality::Rules::configured(batch.entity), Staging::Purpose::load);
   staging.call_hooks("post_landing");
   staging.lock_sources();
+  for (const std::string& query : options.later_inputs) pg::lock_inputs(query);
+  pg::ReadSnapshot::renew();
   staging.load();
   staging.call_hooks("post_stage");
 }

@@ -13,6 +13,7 @@ struct StageOptions {
   std::vector<std::string> skip_guard;
   bool validates = true;
   bool rebuild = false;
+  std::vector<std::string> later_inputs = {};  // queries that later steps read under the snapshot of the sources
 };
 
 // From the sources to records.

@@ -53,7 +53,6 @@ void Staging::lock_sources() {
     batch_.progress.begin(concat("lock ", part.feed.source));
     pg::lock_inputs(part.query.emplace(part.feed).sql);
   }
-  batch_.take_source_snapshot();
 }
 
 store::Records& Staging::records_of(const store::Dataset& dataset) {

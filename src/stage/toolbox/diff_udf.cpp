@@ -2,6 +2,7 @@
 #include "pg/arguments.h"
 #include "pg/query.h"
 #include "pg/settings.h"
+#include "pg/snapshot.h"
 #include "pg/value_order.h"
 #include "stage/row_fingerprint.h"
 #include "stage/toolbox/diff_layout.h"
@@ -26,7 +27,7 @@ class Side {
 
   template <typename Visit>
   void read(Visit visit) {
-    pg::read_slots(reading_.query, [&](TupleTableSlot* slot) { visit(pick(rows_.add(slot))); });
+    pg::read_slots(reading_.query, reading_.columns, [&](TupleTableSlot* slot) { visit(pick(rows_.add(slot))); });
   }
 
   void revisit(FunctionRef<bool(uint32_t)> is_wanted, FunctionRef<void(TupleTableSlot*)> visit) {
@@ -181,6 +182,7 @@ ER_FUNCTION(er_diff) {
   const NamedRelation before(arguments.text(0));
   const NamedRelation after(arguments.text(1));
   const DiffLayout layout(before, after, arguments.text(2), arguments.optional_text(3).value_or(""));
+  const auto snapshot = pg::ReadSnapshot::of_statement({layout.old_side.query, layout.new_side.query});
   Diff diff(layout);
   diff.read();
   diff.match_identical_rows();

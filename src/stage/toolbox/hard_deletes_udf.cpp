@@ -8,6 +8,7 @@
 #include "pg/names.h"
 #include "pg/query.h"
 #include "pg/settings.h"
+#include "pg/snapshot.h"
 #include "stage/toolbox/column_pair.h"
 #include "stage/toolbox/fingerprint_list.h"
 #include "stage/toolbox/kept_rows.h"
@@ -16,6 +17,7 @@
 
 extern "C" {
 #include <catalog/objectaddress.h>
+#include <catalog/pg_inherits.h>
 #include <storage/lmgr.h>
 #include <utils/acl.h>
 #include <utils/tuplestore.h>
@@ -82,7 +84,9 @@ class HardDeletes {
         aclcheck_error(result, get_relkind_objtype(get_rel_relkind(landing_.oid)), get_rel_name(landing_.oid));
       }
       LockRelationOid(landing_.oid, ShareRowExclusiveLock);
+      find_all_inheritors(landing_.oid, ShareRowExclusiveLock, nullptr);
     });
+    for (const NamedRelation* relation : {&landing_, &previous_}) pg::lock_inputs(concat("TABLE ", relation->name));
   }
 
   void find_absent_rows(bool is_guarded) {
@@ -93,12 +97,13 @@ class HardDeletes {
     KeptRows rows(read_columns_, workspace);
     FingerprintList keys(previous_.name, workspace);
     KeyReader read_key(read_columns_, key_parts_);
-    pg::read_slots(concat("SELECT ", join(previous_list_), " FROM ", unflagged(previous_)), [&](TupleTableSlot* slot) {
-      const std::optional<std::string_view> key = read_key(slot);
-      if (!key) return;
-      keys.add(hash128(*key));
-      rows.add(slot);
-    });
+    pg::read_slots(concat("SELECT ", join(previous_list_), " FROM ", unflagged(previous_)), read_columns_,
+                   [&](TupleTableSlot* slot) {
+                     const std::optional<std::string_view> key = read_key(slot);
+                     if (!key) return;
+                     keys.add(hash128(*key));
+                     rows.add(slot);
+                   });
     RowMarks absent;
     keys.look_up_in(landed, [&](uint32_t row, const Fingerprinted* found) {
       if (found != nullptr) return;
@@ -189,7 +194,7 @@ class HardDeletes {
     KeyReader read_key(key_columns_, parts);
     FingerprintList keys(landing_.name, workspace);
     const std::string query = concat("SELECT ", join(landing_list_), " FROM ", landing_.name);
-    counts.rows = static_cast<int64_t>(pg::read_slots(query, [&](TupleTableSlot* slot) {
+    counts.rows = static_cast<int64_t>(pg::read_slots(query, key_columns_, [&](TupleTableSlot* slot) {
       if (const auto key = read_key(slot)) keys.add(hash128(*key));
       const pg::RowView row = pg::deform(slot);
       counts.usable += std::ranges::any_of(parts, [&](size_t i) { return !pg::is_missing(key_columns_[i], row[i]); });
@@ -219,12 +224,10 @@ ER_FUNCTION(er_detect_hard_deletes) {
   const bool refreshes = arguments.flag(6);
   const bool is_guarded = !arguments.flag(7);
   deletes.lock();
-  int64_t flagged = 0;
   // The snapshot also keeps the rows' toasted values alive until they are written.
-  pg::with_fresh_snapshot([&] {
-    deletes.find_absent_rows(is_guarded);
-    flagged = deletes.put_back();
-  });
+  const auto snapshot = pg::ReadSnapshot::fresh();
+  deletes.find_absent_rows(is_guarded);
+  const int64_t flagged = deletes.put_back();
   if (refreshes) deletes.refresh_previous();
   return pg::result_row(fcinfo, {Int64GetDatum(flagged)});
 }

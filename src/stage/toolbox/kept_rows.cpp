@@ -19,20 +19,16 @@ class Fetcher {
   Fetcher(const Fetcher&) = delete;
   Fetcher& operator=(const Fetcher&) = delete;
   ~Fetcher() {
-    pg::release([this] { close(); });
+    if (BufferIsValid(buffer_)) pg::release([this] { ReleaseBuffer(buffer_); });
   }
 
   // Valid until the next call.
-  std::string_view fetch(Oid table, ItemPointerData place) {
+  std::string_view fetch(Relation table, ItemPointerData place) {
     HeapTupleData tuple{};
     tuple.t_self = place;
     const bool found = pg::call([&] {
-      if (table != oid_) {
-        close();
-        table_ = table_open(oid_ = table, AccessShareLock);
-      }
       const Buffer last = buffer_;
-      const bool is_there = heap_fetch(table_, GetActiveSnapshot(), &tuple, &buffer_, false);
+      const bool is_there = heap_fetch(table, GetActiveSnapshot(), &tuple, &buffer_, false);
       if (BufferIsValid(last)) ReleaseBuffer(last);
       return is_there;
     });
@@ -41,13 +37,6 @@ class Fetcher {
   }
 
  private:
-  void close() {
-    if (BufferIsValid(buffer_)) ReleaseBuffer(std::exchange(buffer_, InvalidBuffer));
-    if (table_ != nullptr) table_close(std::exchange(table_, nullptr), NoLock);
-  }
-
-  Oid oid_ = InvalidOid;
-  Relation table_ = nullptr;
   Buffer buffer_ = InvalidBuffer;
 };
 
@@ -81,8 +70,16 @@ TupleTableSlot* TupleSlot::hold(std::string_view tuple) {
   return ExecStoreHeapTuple(&tuple_, slot_, false);  // cannot fail for a slot of this kind
 }
 
+KeptRows::~KeptRows() {
+  pg::release([this] {
+    for (const auto& entry : tables_) table_close(entry.second, NoLock);
+  });
+}
+
 TupleTableSlot* KeptRows::add(TupleTableSlot* slot) {
   if (lies_whole_in_table(slot)) {
+    Relation& table = tables_[slot->tts_tableOid];
+    if (table == nullptr) table = pg::call([&] { return table_open(slot->tts_tableOid, AccessShareLock); });
     places_.add({slot->tts_tableOid, slot->tts_tid});
     return slot;
   }
@@ -101,7 +98,7 @@ void KeptRows::revisit(FunctionRef<bool(uint32_t)> is_wanted, FunctionRef<void(T
     if (place.table == InvalidOid) copies.next();
     if (!is_wanted(++row)) return;
     const pg::AllocateIn scope(memory);
-    visit(slot_.hold(place.table == InvalidOid ? copies.payload() : fetcher.fetch(place.table, place.tid)));
+    visit(slot_.hold(place.table == InvalidOid ? copies.payload() : fetcher.fetch(tables_.at(place.table), place.tid)));
     memory.reset();
   });
 }

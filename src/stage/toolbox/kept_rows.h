@@ -1,10 +1,15 @@
 #pragma once
 
+#include <map>
 #include <string_view>
 
 #include "base/spool.h"
 #include "pg/memory.h"
 #include "pg/row.h"
+
+extern "C" {
+#include <utils/relcache.h>
+}
 
 namespace er::stage {
 
@@ -29,6 +34,9 @@ class TupleSlot {
 class KeptRows {
  public:
   KeptRows(const pg::Columns& columns, Workspace& workspace) : slot_(columns), places_(workspace), copies_(workspace) {}
+  KeptRows(const KeptRows&) = delete;
+  KeptRows& operator=(const KeptRows&) = delete;
+  ~KeptRows();
 
   // Returns a slot with the same row as a heap tuple, valid as long as the current memory.
   TupleTableSlot* add(TupleTableSlot* slot);
@@ -46,6 +54,9 @@ class KeptRows {
   TupleSlot slot_;
   Spool<Place> places_;
   Sorter copies_;
+
+  // While they are open, the server lets no function of this session alter, empty or drop them.
+  std::map<Oid, Relation> tables_;
 };
 
 }  // namespace er::stage

@@ -31,7 +31,7 @@ ER_FUNCTION(er_count_agreement) {
   pg::explained(concat("comparing the verified values of ", quoted_name(attribute.name)),
                 "Correct that value, or give the verified column its attribute's type.", [&] {
                   pg::Cast cast(columns[verified], attribute);
-                  pg::read_rows(query, [&](pg::RowView row) {
+                  pg::read_rows(query, columns, [&](pg::RowView row) {
                     if (pg::is_missing(attribute, row[claimed]) || pg::is_missing(columns[verified], row[verified]))
                       return;
                     const pg::Value truth = cast(row.values[verified]);

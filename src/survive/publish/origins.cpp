@@ -11,7 +11,7 @@ Origins::Origins(store::Batch& batch, const std::string& dataset) : batch_(batch
 int16_t Origins::number_of(const std::string& attribute, const std::string& rule) {
   int16_t& number = numbers_[{attribute, rule}];
   if (number != 0 || batch_.dry_run) return number;
-  batch_.entity.execute("SELECT er_internal.origin_number($1, $2, $3)", {dataset_, attribute, rule},
+  batch_.entity.execute("SELECT er_internal.origin_number($1, $2, $3)", {dataset_, attribute, rule}, {INT2OID},
                         [&](pg::RowView row) { number = static_cast<int16_t>(row.integer(0)); });
   return number;
 }

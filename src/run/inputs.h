@@ -1,0 +1,15 @@
+// The users' relations that an entity reads.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "store/entity.h"
+
+namespace er::run {
+
+// A query for each relation, to lock it by. One that is missing is left out, as a hook may yet make it.
+std::vector<std::string> queries_of_sources(const store::Entity& entity);
+std::vector<std::string> queries_of_pairs(const store::Entity& entity);
+
+}  // namespace er::run
