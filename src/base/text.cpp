@@ -2,17 +2,16 @@
 
 #include <unicode/bytestream.h>
 #include <unicode/casemap.h>
-#include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
 #include <algorithm>
 #include <numeric>
-#include <stdexcept>
 #include <vector>
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/unicode.h"
 
 namespace er {
 namespace {
@@ -25,21 +24,6 @@ bool is_space(UChar32 c) {
 }
 
 char ascii_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + ('a' - 'A')) : c; }
-
-void check(UErrorCode status) {
-  if (U_FAILURE(status) != 0) throw std::runtime_error(concat("ICU failed: ", u_errorName(status)));
-}
-
-icu::StringPiece piece(std::string_view text) { return {text.data(), static_cast<int32_t>(text.size())}; }
-
-void append_normalized(std::string& out, std::string_view text, const icu::Normalizer2* (*form)(UErrorCode&)) {
-  UErrorCode status = U_ZERO_ERROR;
-  const icu::Normalizer2* normalizer = form(status);
-  check(status);
-  icu::StringByteSink<std::string> sink(&out);
-  normalizer->normalizeUTF8(0, piece(text), sink, nullptr, status);
-  check(status);
-}
 
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
@@ -87,13 +71,10 @@ std::string_view trim(std::string_view text) {
 }
 
 std::string with_plain_spaces(std::string_view text) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
   std::string plain;
-  UChar32 c = 0;
-  for (int32_t start = 0, next = 0; start < std::ssize(text); start = next) {
-    U8_NEXT(bytes, next, std::ssize(text), c);
-    plain += c >= 0x80 && u_charType(c) == U_SPACE_SEPARATOR ? " " : text.substr(start, next - start);
-  }
+  each_code_point(text, [&](UChar32 c, std::string_view bytes) {
+    plain += c >= 0x80 && u_charType(c) == U_SPACE_SEPARATOR ? " " : bytes;
+  });
   return plain;
 }
 
@@ -101,7 +82,7 @@ void append_composed(std::string& out, std::string_view text) {
   if (is_ascii(text)) {
     out += text;
   } else {
-    append_normalized(out, text, icu::Normalizer2::getNFCInstance);
+    append_normalized(out, text, NormalForm::nfc);
   }
 }
 
@@ -114,12 +95,12 @@ void append_folded(std::string& out, std::string_view text) {
   }
   // Unicode's canonical caseless match: decompose, fold, normalise again.
   std::string decomposed;
-  append_normalized(decomposed, text, icu::Normalizer2::getNFDInstance);
+  append_normalized(decomposed, text, NormalForm::nfd);
   std::string folded;
   icu::StringByteSink<std::string> sink(&folded);
   UErrorCode status = U_ZERO_ERROR;
-  icu::CaseMap::utf8Fold(U_FOLD_CASE_DEFAULT, piece(decomposed), sink, nullptr, status);
-  check(status);
+  icu::CaseMap::utf8Fold(U_FOLD_CASE_DEFAULT, decomposed, sink, nullptr, status);
+  check_icu(status);
   append_composed(out, folded);
 }
 

@@ -1,35 +1,29 @@
 #include "quality/cleansing.h"
 
-#include <unicode/locid.h>
+#include <unicode/casemap.h>
 #include <unicode/translit.h>
 #include <unicode/uchar.h>
-#include <unicode/utf8.h>
 
 #include <algorithm>
 #include <array>
 #include <memory>
-#include <stdexcept>
 #include <utility>
 
-#include "base/error.h"
+#include "base/blocks.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "base/unicode.h"
 
 namespace er::quality {
 namespace {
 
-// Visits each code point with its bytes. It is negative for bytes that are not UTF-8.
+// As each_code_point, but it can be cancelled.
 template <typename Visit>
 void for_each_character(std::string_view text, Visit visit) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
-  const auto size = static_cast<int32_t>(text.size());
-  for (int32_t next = 0; next < size;) {
+  each_code_point(text, [&](UChar32 c, std::string_view bytes) {
     check_interrupts();
-    const int32_t start = next;
-    UChar32 c = 0;
-    U8_NEXT(bytes, next, size, c);
-    visit(c, text.substr(start, next - start));
-  }
+    visit(c, bytes);
+  });
 }
 
 bool is_printable_ascii(UChar32 c) { return c > ' ' && c < 0x7F; }
@@ -41,12 +35,25 @@ bool is_invisible(UChar32 c) {
          std::ranges::count(breaks, c) > 0;
 }
 
+bool is_mark(UChar32 c) { return u_charType(c) == U_NON_SPACING_MARK; }
+
+bool ends_with_mark(std::string_view text) {
+  UChar32 last = 0;
+  each_code_point(text.substr(text.size() - std::min<size_t>(text.size(), U8_MAX_LENGTH)),
+                  [&](UChar32 c, std::string_view) { last = c; });
+  return is_mark(last);
+}
+
+// ICU's transliterators do not check their allocations: without memory they crash, or silently lose text.
+void require_free_memory(size_t bytes) { allocate_block(bytes); }
+
 std::unique_ptr<icu::Transliterator> make_unaccenter() {
+  require_free_memory(size_t{8} << 20);
   UParseError position{};
   UErrorCode status = U_ZERO_ERROR;
   std::unique_ptr<icu::Transliterator> made(icu::Transliterator::createFromRules(
       u"er", u":: NFKD; [[:Latin:][:Greek:]] { [:Mn:]+ > ; :: NFC; :: Latin-ASCII;", UTRANS_FORWARD, position, status));
-  if (U_FAILURE(status) != 0) throw std::runtime_error(concat("ICU failed: ", u_errorName(status)));
+  check_icu(status);
   return made;
 }
 
@@ -57,14 +64,21 @@ std::string without_accents(std::string_view text) {
   std::string result;
   std::string piece;
   const auto convert_piece = [&] {
+    require_free_memory(size_t{64} << 10);
     icu::UnicodeString letters = icu::UnicodeString::fromUTF8(piece);
     unaccenter->transliterate(letters);
     letters.toUTF8String(result);
     piece.clear();
   };
+  // A piece ends inside a run of marks only if the run is very long. If its start was dropped, so is the rest.
+  bool drops_marks = false;
   for_each_character(text, [&](UChar32 c, std::string_view bytes) {
-    if (c < 0 || piece.size() >= (u_charType(c) == U_NON_SPACING_MARK ? 2 : 1) * piece_size) convert_piece();
-    (c < 0 ? result : piece) += bytes;
+    drops_marks = drops_marks && is_mark(c);
+    if (c < 0 || piece.size() >= (is_mark(c) ? 2 : 1) * piece_size) {
+      convert_piece();
+      drops_marks = is_mark(c) && !ends_with_mark(result);
+    }
+    if (!drops_marks) (c < 0 ? result : piece) += bytes;
   });
   convert_piece();
   return result;
@@ -130,7 +144,11 @@ std::string clean_email(std::string_view text) {
     cleaned = folded_case(cleaned);
   } else {
     // Not folded, as straße.de and strasse.de are two domains.
-    icu::UnicodeString::fromUTF8(std::exchange(cleaned, {})).toLower(icu::Locale::getRoot()).toUTF8String(cleaned);
+    const std::string written = std::exchange(cleaned, {});
+    icu::StringByteSink<std::string> sink(&cleaned);
+    UErrorCode status = U_ZERO_ERROR;
+    icu::CaseMap::utf8ToLower("", 0, written, sink, nullptr, status);
+    check_icu(status);
   }
   std::string_view address = cleaned;
   if (const size_t open = address.find('<'); open != std::string_view::npos && address.ends_with('>')) {

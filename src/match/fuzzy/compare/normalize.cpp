@@ -1,15 +1,13 @@
 #include "match/fuzzy/compare/normalize.h"
 
-#include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
-#include <unicode/unistr.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <stdexcept>
 
 #include "base/text.h"
+#include "base/unicode.h"
 
 namespace er::fuzzy {
 namespace {
@@ -43,30 +41,27 @@ std::string_view plain_spelling(UChar32 c) {
 // Folded, without accents, with ASCII's digits, and with a space for any other character that is no letter.
 // Marks that spell a sound, as in Devanagari or kana, are not accents.
 std::string simplified(std::string_view value) {
-  UErrorCode status = U_ZERO_ERROR;
-  const icu::Normalizer2* folding = icu::Normalizer2::getNFKCCasefoldInstance(status);
-  const icu::Normalizer2* decomposing = icu::Normalizer2::getNFDInstance(status);
-  if (U_FAILURE(status) != 0) throw std::runtime_error(u_errorName(status));
-  const icu::UnicodeString text =
-      decomposing->normalize(folding->normalize(icu::UnicodeString::fromUTF8(value), status), status);
+  std::string folded;
+  append_normalized(folded, value, NormalForm::nfkc_casefold);
+  std::string decomposed;
+  append_normalized(decomposed, folded, NormalForm::nfd);
 
   std::string letters;
-  for (int32_t at = 0; at < text.length(); at = text.moveIndex32(at, 1)) {
-    const UChar32 c = text.char32At(at);
+  each_code_point(decomposed, [&](UChar32 c, std::string_view bytes) {
     if (c < 0x80) {
-      letters += static_cast<char>(c);
+      letters += c < 0 ? ' ' : static_cast<char>(c);
     } else if (const std::string_view plain = plain_spelling(c); !plain.empty()) {
       letters += plain;
     } else if (u_isdigit(c) != 0) {
       letters += static_cast<char>('0' + u_charDigitValue(c));
     } else if (u_hasBinaryProperty(c, UCHAR_IDEOGRAPHIC) != 0) {
-      icu::UnicodeString(c).toUTF8String(letters += ' ') += ' ';  // each is a word, in a script without spaces
+      letters.append(" ").append(bytes).append(" ");  // each is a word, in a script without spaces
     } else if ((U_GET_GC_MASK(c) & (U_GC_L_MASK | U_GC_M_MASK | U_GC_N_MASK)) == 0) {
       letters += ' ';
     } else if (ublock_getCode(c) != UBLOCK_COMBINING_DIACRITICAL_MARKS) {
-      icu::UnicodeString(c).toUTF8String(letters);
+      letters += bytes;
     }
-  }
+  });
   std::string composed;
   append_composed(composed, letters);
   return composed;

@@ -1,6 +1,5 @@
 #include "match/fuzzy/compare/similarity.h"
-
-#include <unicode/utf8.h>
+#include "base/unicode.h"
 
 #include <algorithm>
 #include <array>
@@ -61,17 +60,6 @@ class LongPattern {
   Small<uint64_t> places_;
 };
 
-template <typename Visit>
-void each_character(std::string_view text, Visit visit) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
-  const auto size = static_cast<int32_t>(text.size());
-  for (int32_t at = 0; at < size;) {
-    UChar32 c = 0;
-    U8_NEXT_OR_FFFD(bytes, at, size, c);
-    visit(c);
-  }
-}
-
 bool is_short_ascii(std::string_view text) {
   return text.size() <= word_bits && std::ranges::all_of(text, [](char c) { return static_cast<uint8_t>(c) < 0x80; });
 }
@@ -81,12 +69,12 @@ template <typename Measure>
 auto with_pattern(std::string_view a, std::string_view b, Measure measure) {
   if (is_short_ascii(a) && is_short_ascii(b)) return measure(ShortPattern(a, b), a, b);
   Small<UChar32> alphabet;
-  each_character(a, [&](UChar32 c) { alphabet.push_back(c); });
+  each_code_point(a, [&](UChar32 c, std::string_view) { alphabet.push_back(c); });
   std::sort(alphabet.begin(), alphabet.end());
   alphabet.erase(std::unique(alphabet.begin(), alphabet.end()), alphabet.end());
   const auto numbered = [&](std::string_view text) {
     Small<uint32_t> numbers;
-    each_character(text, [&](UChar32 c) {
+    each_code_point(text, [&](UChar32 c, std::string_view) {
       const auto found = std::lower_bound(alphabet.begin(), alphabet.end(), c);
       numbers.push_back(found != alphabet.end() && *found == c ? found - alphabet.begin() + 1 : 0);
     });
