@@ -37,6 +37,7 @@ class Tasks {
 
   // Throws if the work is no longer wanted.
   static void checkpoint() {
+    const auto* helping = static_cast<const Tasks*>(pthread_getspecific(helping_key));
     if (helping == nullptr) return check_interrupts();
     if (helping->abandoned_.load(std::memory_order_relaxed)) throw Abandoned();
   }
@@ -67,9 +68,9 @@ class Tasks {
   }
 
   void help(size_t worker) {
-    helping = this;
     try {
-      work(worker);
+      // A thread that cannot be set up leaves the tasks to the others.
+      if (prepare_to_throw() && pthread_setspecific(helping_key, this) == 0) work(worker);
     } catch (...) {
       failures_[worker] = std::current_exception();
       next_ = count_;
@@ -79,7 +80,13 @@ class Tasks {
     done_.notify_one();
   }
 
-  static inline thread_local const Tasks* helping = nullptr;  // null on the main thread
+  // The tasks that a thread helps with; null on the main thread. It is not a thread_local, because in a loaded
+  // library that is allocated at its first use, and the C library ends the process if the allocation fails.
+  static inline const pthread_key_t helping_key = [] {
+    pthread_key_t key{};
+    if (pthread_key_create(&key, nullptr) != 0) std::terminate();
+    return key;
+  }();
 
   size_t count_;
   Task task_;

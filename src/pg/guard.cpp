@@ -60,16 +60,36 @@ class SavedErrorStacks {
   ErrorContextCallback* context_ = error_context_stack;
 };
 
-}  // namespace
-
-ServerError::ServerError()
-    : memory_(AllocSetContextCreate(TopMemoryContext, "er error", ALLOCSET_SMALL_SIZES), [](MemoryContext memory) {
-        if (MemoryContextGetParent(memory) == TopMemoryContext) MemoryContextDelete(memory);
-      }) {
-  MemoryContext caller = MemoryContextSwitchTo(memory_.get());
-  data_ = CopyErrorData();
+// Moves the error that the server is raising to a memory context of its own. Copying it can raise another, for lack of
+// memory, which must not jump over C++ frames either.
+ErrorData* take_error() {
+  MemoryContext caller = CurrentMemoryContext;
+  volatile MemoryContext memory = nullptr;
+  ErrorData* volatile copy = nullptr;
+  {
+    const SavedErrorStacks saved;
+    sigjmp_buf handler;
+    if (sigsetjmp(handler, 0) == 0) {
+      PG_exception_stack = &handler;
+      error_context_stack = nullptr;
+      memory = AllocSetContextCreate(TopMemoryContext, "er error", ALLOCSET_SMALL_SIZES);
+      MemoryContextSwitchTo(memory);
+      copy = CopyErrorData();
+    }
+  }
   MemoryContextSwitchTo(caller);
   FlushErrorState();
+  if (copy != nullptr) return copy;
+  if (memory != nullptr) MemoryContextDelete(memory);
+  throw std::bad_alloc();
+}
+
+}  // namespace
+
+ServerError::ServerError() : data_(take_error()) {
+  memory_.reset(GetMemoryChunkContext(data_), [](MemoryContext memory) {
+    if (MemoryContextGetParent(memory) == TopMemoryContext) MemoryContextDelete(memory);
+  });
 }
 
 void ServerError::explain(const std::string& context, const std::string& hint) {
@@ -113,8 +133,9 @@ Datum enter(FunctionRef<Datum()> work) {
     own_error.hint = copy_or_null(error.hint.c_str());
     own_error.detail = copy_or_null(error.detail.c_str());
   } catch (const std::bad_alloc&) {
-    own_error = describe(ERRCODE_OUT_OF_MEMORY, "out of memory");
-    own_error.hint = copy_or_null("Lower er.work_mem, so that work spills to disk sooner.");
+    own_error = describe(ERRCODE_OUT_OF_MEMORY, nullptr);
+    own_error.message = const_cast<char*>("out of memory");
+    own_error.hint = const_cast<char*>("Lower er.work_mem, so that work spills to disk sooner.");
   } catch (const std::exception& error) {
     own_error = describe(ERRCODE_INTERNAL_ERROR, error.what());
   }

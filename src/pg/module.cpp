@@ -1,6 +1,10 @@
 #include "pg/module.h"
 
+#include <array>
+
 #include "base/interrupt.h"
+#include "base/thread.h"
+#include "base/unicode.h"
 #include "pg/guard.h"
 #include "pg/settings.h"
 #include "pg/snapshot.h"
@@ -11,8 +15,20 @@ extern "C" {
 #include <catalog/objectaddress.h>
 #include <catalog/pg_extension.h>
 #include <commands/extension.h>
+#include <pgtime.h>
 #include <utils/rel.h>
 }
+
+namespace {
+
+// The main thread's stack grows on demand, and the process is killed if the address space is full by then. The server
+// keeps more than this free beyond max_stack_depth.
+[[gnu::noinline]] void grow_stack() {
+  std::array<volatile char, size_t{256} << 10> room;
+  room.front() = 0;
+}
+
+}  // namespace
 
 void er::pg::require_updated_extension() {
   const std::string_view installed = call([] {
@@ -41,5 +57,11 @@ PGDLLEXPORT void _PG_init() {
   er::interrupt_source = {&InterruptPending, [] { er::pg::call([] { CHECK_FOR_INTERRUPTS(); }); }};
   er::pg::define_settings();
   er::pg::install_snapshot_check();
+
+  // These would fail badly if they were first needed when memory has run out.
+  grow_stack();
+  er::prepare_to_throw();
+  er::load_normal_forms();
+  pg_tzset("UTC");
 }
 }
