@@ -60,4 +60,9 @@ sweep('cleansing', q{SELECT md5(string_agg(er.fold(repeat(name, 30)) || er.clean
     (map { 128 * $_ } 1 .. 8), (map { 1024 * $_ } 2 .. 10), 1_000_000);
 unlike(slurp_file($node->logfile), qr/terminated by signal|exited with exit code|thread-local/, 'no process has died');
 
+# A sweep seldom hits the moment at which a thread first uses such storage.
+my $library = $node->sql("SELECT setting FROM pg_config WHERE name = 'PKGLIBDIR'") . '/er_extension.so';
+my ($segments) = run_command([ 'readelf', '--segments', '--wide', $library ]);
+ok($segments =~ /\bLOAD\b/ && $segments !~ /\bTLS\b/, 'the library has no thread-local storage');
+
 done_testing();
