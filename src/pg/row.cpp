@@ -1,5 +1,6 @@
 #include "pg/row.h"
 
+#include <bit>
 #include <cstring>
 
 #include "base/text.h"
@@ -10,6 +11,11 @@ extern "C" {
 
 namespace er::pg {
 namespace {
+
+// Packed rows, hashes and stored caches take a value for the first bytes of its Datum, and RowView::integer reads
+// integers of every width alike.
+static_assert(std::endian::native == std::endian::little && sizeof(Datum) == 8,
+              "er_extension needs a little-endian machine with 64-bit pointers");
 
 constexpr size_t aligned(size_t offset) { return (offset + 7) & ~size_t{7}; }
 constexpr size_t bitmap_size(size_t columns) { return (columns + 7) / 8; }
