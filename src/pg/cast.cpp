@@ -1,5 +1,7 @@
 #include "pg/cast.h"
 
+#include "pg/clock.h"
+
 #include <array>
 
 extern "C" {
@@ -72,27 +74,6 @@ bool is_abbreviated(std::string_view number) {
   const size_t exponent = number.find("E+");
   return point < exponent && exponent != std::string_view::npos &&
          std::strtoul(std::string(number.substr(exponent + 2)).c_str(), nullptr, 10) >= exponent - point;
-}
-
-// Whether the type is one of dates or times, or an array or range of such.
-bool holds_times(Oid type) {
-  return call([&] {
-    for (Oid part = type; OidIsValid(part);) {
-      type = getBaseType(part);
-      part = type_is_range(type)        ? get_range_subtype(type)
-             : type_is_multirange(type) ? get_multirange_range(type)
-                                        : get_element_type(type);
-    }
-    return TypeCategory(type) == TYPCATEGORY_DATETIME;
-  });
-}
-
-bool names_a_moving_time(std::string_view text) {
-  if (std::ranges::none_of(text, [](char letter) { return letter >= 'A'; })) return false;
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), pg_ascii_tolower);
-  return std::ranges::any_of(std::array{"now", "today", "tomorrow", "yesterday"},
-                             [&](const char* word) { return lower.find(word) != std::string::npos; });
 }
 
 // Those after the point, without the zeros at their end.

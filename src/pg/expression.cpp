@@ -1,6 +1,7 @@
 #include "pg/expression.h"
 
 #include "base/text.h"
+#include "pg/clock.h"
 
 extern "C" {
 #include <executor/executor.h>
@@ -11,7 +12,6 @@ extern "C" {
 #include <parser/parse_collate.h>
 #include <parser/parse_expr.h>
 #include <parser/parser.h>
-#include <utils/fmgroids.h>
 }
 
 namespace er::pg {
@@ -20,22 +20,6 @@ namespace {
 constexpr size_t longest_expression = size_t{64} << 10;
 
 std::string context_of(std::string_view argument, std::string_view text) { return concat("in ", argument, ": ", text); }
-
-// The server calls these stable, but they give another value in the next batch.
-bool reads_clock(::Node* node, void* unused) {
-  if (node == nullptr) return false;
-  if (node->type == T_SQLValueFunction) return true;
-  const auto is_clock = [](Oid function, void*) {
-    return function == F_NOW || function == F_TRANSACTION_TIMESTAMP || function == F_STATEMENT_TIMESTAMP ||
-           function == F_AGE_TIMESTAMP || function == F_AGE_TIMESTAMPTZ;
-  };
-#if PG_VERSION_NUM >= 160000
-  const auto walker = reads_clock;
-#else
-  const auto walker = reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(reads_clock));
-#endif
-  return check_functions_in_node(node, is_clock, nullptr) || expression_tree_walker(node, walker, unused);
-}
 
 List* parse_list(std::string_view list, std::string_view argument) {
   if (list.size() > longest_expression) {
@@ -166,12 +150,16 @@ Expressions::Expressions(std::string_view list, std::span<const Column> columns,
   const Namespace names{columns, options};
   explained(context_of(options.argument, list), "Correct the expression.", [&] {
     for (int i = 0; i < list_length(targets); ++i) {
-      Node* typed = analyze(list_nth_node(ResTarget, targets, i)->val, names);
+      Node* raw = list_nth_node(ResTarget, targets, i)->val;
+      // Analysis changes the tree that it is given.
+      Node* typed = analyze(static_cast<Node*>(call([&] { return copyObjectImpl(raw); })), names);
       Compiled& compiled = compiled_.emplace_back();
       compiled.result = Column::of({}, call([&] { return exprType(typed); }));
+      compiled.result.collation = call([&] { return exprCollation(typed); });
       compiled.plan = call([&] { return expression_planner(reinterpret_cast<Expr*>(typed)); });
-      is_volatile_ =
-          is_volatile_ || call([&] { return contain_volatile_functions(typed) || reads_clock(typed, nullptr); });
+      // The plan also shows the bodies of the SQL functions that it has inlined.
+      is_volatile_ = is_volatile_ || call([&] { return contain_volatile_functions(typed); }) || calls_clock(typed) ||
+                     calls_clock(reinterpret_cast<Node*>(compiled.plan)) || has_moving_literal(raw, typed);
       if (IsA(typed, Var) && !options.over_pair) compiled.plain_column = castNode(Var, typed)->varattno - 1;
     }
     recover();

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "pg/cast.h"
+#include "pg/clock.h"
 #include "pg/guard.h"
 
 extern "C" {
@@ -38,6 +39,10 @@ void placed(size_t at, const char* hint, FunctionRef<void()> work) {
 }
 
 Datum read_literal(const syntax::Expression& literal, Oid type) {
+  if (pg::holds_times(type) && pg::names_a_moving_time(literal.text)) {
+    throw RuleError(literal.at, sqlstate::invalid_parameter_value,
+                    concat(quoted_name(literal.text), " depends on when it is read"), "Give the date or time itself.");
+  }
   Datum value = 0;
   placed(literal.at, "A literal takes the type of what it meets. Write dates as 2024-12-31.",
          [&] { value = pg::value_from_text(pg::base_type(type), literal.text); });
