@@ -79,5 +79,34 @@ SELECT count(*) FROM er.verify('small');
 SET DateStyle = German;
 CALL er.run('odd');
 SELECT current_setting('DateStyle'), current_setting('search_path');
+RESET DateStyle;
+
+-- Nor does a setting of text search, of another extension or of an application.
+CREATE EXTENSION pg_trgm;
+CREATE TABLE firms (id int, name text, stems text, tag text);
+INSERT INTO firms (id, name) VALUES (1, 'Acme Holdings'), (2, 'The Acme Holding');
+CALL er.create_entity('firm', 'firms', exclude => 'id');
+CALL er.add_source('firm', 's', 'firms', 'id');
+CALL er.add_cleanser('firm', 'stems', 'stems', 'strip(to_tsvector(name))::text');
+CALL er.add_cleanser('firm', 'tag', 'tag', $$nullif(current_setting('shop.tag', true), '')$$);
+CALL er.add_match_rule('firm', 'alike', 'stems', condition => 'a.name % b.name');
+SET default_text_search_config = 'simple';
+SET pg_trgm.similarity_threshold = 0.9;
+SET shop.tag = 'session';
+CALL er.run('firm');
+SELECT stems, tag, ids('firm') FROM firm.golden;
+SELECT current_setting('pg_trgm.similarity_threshold') AS threshold, current_setting('shop.tag') AS tag;
+-- A value for the whole database counts, and the next run follows a change of it.
+ALTER DATABASE :"DBNAME" SET shop.tag = 'database';
+CALL er.run('firm');
+SELECT tag FROM firm.golden;
+ALTER DATABASE :"DBNAME" RESET shop.tag;
+
+-- A literal may not read the clock either.
+CALL fails($$CALL er.add_match_rule('plain', 'm', 'n', condition => 'a.born < ''today''')$$);
+CALL fails($$CALL er.add_match_rule('plain', 'm', 'seen - '' NOW ''::text::timestamptz')$$);
+CALL fails($$CALL er.add_match_rule('plain', 'm', 'born <@ ''[yesterday,)''::daterange')$$);
+CALL fails($$CALL er.set_survivorship('plain', 'email: c.seen > "tomorrow" THEN longest')$$);
+CALL er.add_match_rule('plain', 'm', 'n', condition => $$a.note <> 'today' AND a.born < 'infinity'$$);
 DROP SCHEMA decoy CASCADE;
 CALL clean_up();

@@ -55,7 +55,7 @@ LocalSettings::~LocalSettings() {
 void LocalSettings::set(const char* name, const std::string& value) {
   call([&] {
     if (value == GetConfigOption(name, false, false)) return;
-    set_config_option(name, value.c_str(), PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+    set_config_option(name, value.c_str(), PGC_SUSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
   });
 }
 
@@ -75,6 +75,8 @@ void LocalSettings::pin_formats() {
       {"quote_all_identifiers", "off"},
       {"standard_conforming_strings", "on"},
       {"transform_null_equals", "off"},
+      {"xmlbinary", "base64"},
+      {"backslash_quote", "safe_encoding"},
   };
   for (const auto& [name, value] : formats) set(name, value);
 }

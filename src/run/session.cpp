@@ -3,6 +3,7 @@
 #include <array>
 #include <set>
 
+#include "pg/extension_settings.h"
 #include "run/entity_lock.h"
 
 extern "C" {
@@ -56,6 +57,7 @@ Session::Session(const std::string& entity, Access needed, Patience patience) {
   become_owner();
   if (patience.locks) migrate(*entity_);
   follow_search_path();
+  pg::pin_extension_settings(*settings_);
   if (!patience.only_reads) open_entities.insert(marked_open_ = entity_->marker());
 }
 
@@ -70,6 +72,9 @@ void Session::become_owner() {
                                                (is_owner ? 0 : SECURITY_RESTRICTED_OPERATION));
   settings_.emplace();
   settings_->pin_formats();
+  settings_->set("default_text_search_config", "pg_catalog.english");
+  settings_->set("gin_fuzzy_search_limit", "0");
+  settings_->set("lc_messages", "C");  // rejects store the server's messages
   settings_->set("row_security", "on");
   settings_->set("jit", "off");
 #ifdef USE_LZ4
