@@ -1,0 +1,38 @@
+-- Values that are equal in their type are equal in match keys, conflict rules and the toolbox, and no others are.
+\i test/support/hub.sql
+\pset tuples_only on
+\pset format unaligned
+CREATE TYPE sum AS (gone int, amount numeric, span interval);
+ALTER TYPE sum DROP ATTRIBUTE gone;
+CREATE DOMAIN sums AS sum[];
+
+-- The first two values are equal, and all others differ. It gives the IDs under a match rule and under a conflict rule,
+-- and the rows by which er.diff finds that the first two differ.
+CREATE FUNCTION compared(type text, VARIADIC texts text[]) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  result text;
+BEGIN
+  EXECUTE format('CREATE TABLE s AS SELECT id, 0 AS n, t::%s AS v FROM unnest($1) WITH ORDINALITY u (t, id)', type) USING texts;
+  CREATE TABLE one AS SELECT v FROM s WHERE id = 1;
+  CREATE TABLE two AS SELECT v FROM s WHERE id = 2;
+  CALL er.create_entity('party', 's', exclude => 'id');
+  CALL er.add_source('party', 's', 's', 'id');
+  CALL er.add_match_rule('party', 'm', 'ROW(v, n), v');
+  CALL er.run('party');
+  result := ids();
+  CALL er.add_match_rule('party', 'm', 'n');
+  CALL er.add_conflict_rule('party', 'c', 'v');
+  CALL er.run('party');
+  result := concat_ws(' | ', result, ids(), (SELECT count(*) FROM er.diff('one', 'two', key => 'v')));
+  CALL er.drop_entity('party');
+  DROP TABLE s, one, two;
+  RETURN result;
+END $$;
+SELECT compared('numeric[]', '{1.0,NULL}', '{1.00,NULL}', '{NULL,1}', '[0:1]={1,NULL}', '{{1,NULL}}', '{}');
+SELECT compared('float8[]', '{0,NaN}', '{-0,NaN}', '{0,0}');
+SELECT compared('jsonb', '{"a": [1.0], "b": 2}', '{"b": 2e0, "a": [1.00]}', '{"a": ["1"], "b": 2}', '{"a": 1, "b": 2}', '1', '[1]');
+SELECT compared('numrange', '[1.0,2)', '[1.00,2.0)', '[1,2]', '[1,)', '(,1)', 'empty');
+SELECT compared('nummultirange', '{[1.0,2),[3,4)}', '{[3.0,4),[1,2)}', '{[1,4)}', '{}');
+SELECT compared('sum', '(1.0,1 day)', '(1,24 hours)', '(1,)', '(,1 day)');
+SELECT compared('sums', '{"(1.0,1 day)"}', '{"(1,24 hours)"}', '{"(2,1 day)"}');
+CALL clean_up();
