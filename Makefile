@@ -60,8 +60,8 @@ $(BUILD)/%.o: %.cpp $(BUILD)/precompiled.h.gch
 	@mkdir -p $(@D)
 	$(COMPILE) -include $(BUILD)/precompiled.h -MMD -MP -c $< -o $@
 
-$(BUILD)/src/pg/module.o: $(EXTENSION).control
-$(BUILD)/src/pg/module.o build/lint/src/pg/module.ok: private ER_CXXFLAGS += -DER_VERSION='"$(EXTVERSION)"'
+$(BUILD)/src/pg/module.o $(BUILD)/src/store/stamp.o: $(EXTENSION).control
+$(foreach file,pg/module store/stamp,$(BUILD)/src/$(file).o build/lint/src/$(file).ok): private ER_CXXFLAGS += -DER_VERSION='"$(EXTVERSION)"'
 
 $(CREATE_SQL): src/schema.sql $(SQL_FILES)
 	@mkdir -p $(@D)

@@ -24,12 +24,15 @@ uint64_t entry_of(const Hash128& key, store::RecordNo record) {
   return (key.high & ~record_mask) | static_cast<uint64_t>(record);
 }
 
+uint64_t hash_of_row(int64_t segment, int64_t chunk, std::string_view entries) {
+  return hash64(entries, segment << 32 | chunk);
+}
+
 }  // namespace
 
-KeyIndex::KeyIndex(store::Batch& batch, const std::string& rules_stamp)
+KeyIndex::KeyIndex(store::Batch& batch, std::string rules_stamp)
     : batch_(batch),
-      // Keys are hashes of stored bytes, which may mean something else once a dump is restored.
-      stamp_(concat(rules_stamp, " ", batch.entity.table_oid("er_key_index"))),
+      stamp_(std::move(rules_stamp)),
       table_(batch.entity.open("er_key_index", {{"segment", INT4OID}, {"chunk", INT4OID}, {"content", BYTEAOID}})),
       chunks_(*table_, chunk_index) {
   const pg::StoredRow* row = chunks_.first({Int32GetDatum(directory)});
@@ -49,6 +52,16 @@ bool KeyIndex::is_usable() const {
   int64_t added = 0;
   for (const Segment& segment : segments_) (is_added(segment) ? added : built) += segment.size;
   return added <= built / 2 + static_cast<int64_t>(usual_chunk_size);
+}
+
+bool KeyIndex::is_intact() const {
+  uint64_t difference = 0;
+  for (const Segment& segment : segments_) difference += segment.checksum;
+  table_->scan([&](const pg::StoredRow& row) {
+    if (row.integer(segment_no) != directory)
+      difference -= hash_of_row(row.integer(segment_no), row.integer(chunk_no), row.text(content));
+  });
+  return has_stamp_ && !segments_.empty() && difference == 0;
 }
 
 int32_t KeyIndex::chunk_of(const Segment& segment, Entry entry) {
@@ -156,7 +169,10 @@ void KeyIndex::append(Entry entry) {
 }
 
 void KeyIndex::write_chunk() {
-  write_row(segments_.back().number, chunk_of(segments_.back(), open_chunk_.front()), bytes_of_all<Entry>(open_chunk_));
+  Segment& segment = segments_.back();
+  const int32_t number = chunk_of(segment, open_chunk_.front());
+  segment.checksum += hash_of_row(segment.number, number, bytes_of_all<Entry>(open_chunk_));
+  write_row(segment.number, number, bytes_of_all<Entry>(open_chunk_));
   open_chunk_.clear();
 }
 

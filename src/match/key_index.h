@@ -15,17 +15,20 @@ namespace er::match {
 
 // A cache that finds the records that have a match key. It may name too many, never too few: entries are only ever
 // added, so callers check each candidate against its values, and a rollback leaves the index valid unless it goes back
-// past the batch that built it.
+// past the batch that built it. Keys hold no OID, so it survives a dump.
 //
 // An entry is 8 bytes: the top of the key's hash, and a record number. Entries are sorted within a segment, and packed
 // into chunks by their first bits. The first segments are built whole; each batch adds a small one, and those are
 // merged as in a binary counter.
 class KeyIndex {
  public:
-  KeyIndex(store::Batch& batch, const std::string& rules_stamp);
+  KeyIndex(store::Batch& batch, std::string rules_stamp);
 
   // False too when it has grown so stale that building it again pays.
   bool is_usable() const;
+
+  // Whether it has the right stamp, and holds just the entries that were written. This reads all of it.
+  bool is_intact() const;
 
   // Sorted, without repeats. Valid until the next call.
   const std::vector<store::RecordNo>& candidates(const Hash128& key);
@@ -49,6 +52,7 @@ class KeyIndex {
     int32_t chunk_bits;
     int64_t size;
     int64_t built_in;
+    uint64_t checksum = 0;  // the sum of the hashes of its rows
   };
 
   static int32_t chunk_of(const Segment& segment, Entry entry);

@@ -1,5 +1,6 @@
 #include "match/matcher.h"
 
+#include <set>
 #include <tuple>
 
 #include "base/bytes.h"
@@ -53,8 +54,11 @@ void Matcher::refresh(std::span<const std::string> skip_guard) {
 }
 
 std::string Matcher::stamp() const {
-  store::Stamp stamp;
+  store::Stamp stamp = store::Stamp::of_this_release();
   stamp.add(config_).add(batch_.entity.main_dataset().attributes);
+  std::set<std::string> expressions;
+  for (const store::ConfigRow& rule : config_) expressions.insert({rule.text("keys"), rule.text("condition")});
+  for (const std::string& expression : expressions) stamp.add_sql(expression);
   for (const auto& rule : rules_) stamp.add(rule->state_stamp());
   return stamp.text();
 }

@@ -28,6 +28,7 @@ class Matcher {
 
   // Of all that the links depend on, but the records.
   std::string stamp() const;
+  bool has_intact_index() { return index().is_intact(); }
 
   // Whether the neighbourhood of a change can be found. `changed_earlier`: records changed in an earlier batch.
   bool can_gather(bool changed_earlier);

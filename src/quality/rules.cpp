@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "base/bytes.h"
 #include "store/stamp.h"
 #include "store/versioned_table.h"
 
@@ -100,11 +101,11 @@ std::string Rules::stamp() const {
   if (rules_.empty()) return {};
   store::Stamp stamp;
   for (const Rule& rule : rules_) {
-    stamp.add(rule.name).add(name_of(rule.phase)).add(rule.dataset).add(rule.attribute).add(rule.expression);
-    stamp.add(rule.applies_when)
+    stamp.add(rule.name).add(name_of(rule.phase)).add(rule.dataset).add(rule.attribute).add_sql(rule.expression);
+    stamp.add_sql(rule.applies_when)
         .add(rule.rejects ? "reject" : "warn")
         .add(rule.message)
-        .add(std::to_string(rule.downgrade));
+        .add(bytes_of(rule.downgrade));
   }
   return stamp.text();
 }

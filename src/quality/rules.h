@@ -49,7 +49,7 @@ class Rules {
   // These, but for the given suites as `newer` has them.
   Rules with_suites_of(const Rules& newer, const std::vector<std::string>& suites) const;
 
-  // Of what they do to a row. Empty if there are none.
+  // Stands for what they do to a row. It is empty if there are no rules.
   std::string stamp() const;
 
  private:

@@ -35,6 +35,7 @@ BEGIN
   DELETE FROM er_references r WHERE r.rule = drop_quality_rule.rule RETURNING r.dataset INTO referring;
   IF FOUND THEN
     CALL er_internal.alter_published(referring, format('DROP COLUMN %I', rule || '_global_id'));
+    CALL er_internal.outdate_stamps('survive');
   END IF;
 END $$;
 

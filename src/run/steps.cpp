@@ -93,7 +93,9 @@ void Steps::merge_changed(Merger& merger, bool everything, bool rules_changed, s
   std::vector<store::RecordNo> changed = std::exchange(batch_.work.to_match, {});
   sort_and_drop_repeats(changed);
   const bool has_gathered = !everything && merger.gather(changed, backlog_.had_records_to_match());
-  merger.cluster(has_gathered, !has_gathered && !batch_.dry_run && (rules_changed || !changed.empty()));
+  const bool may_build_index = !has_gathered && !batch_.dry_run;
+  merger.cluster(has_gathered,
+                 may_build_index && (rules_changed || !changed.empty() || !merger.matcher().has_intact_index()));
   // A record that gets its first ID is published for that, and in a first load that is all of them.
   if (scope_->xref().is_unfilled()) changed = std::vector<store::RecordNo>();
   step.counts = merger.assign_ids();

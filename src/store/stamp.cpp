@@ -1,9 +1,20 @@
 #include "store/stamp.h"
 
+#include <unicode/uversion.h>
+
 #include "base/bytes.h"
 #include "base/hash.h"
+#include "pg/definitions.h"
 
 namespace er::store {
+
+Stamp Stamp::of_this_release() {
+  UVersionInfo icu;
+  u_getVersion(icu);
+  return Stamp().add(ER_VERSION).add(bytes_of(icu));
+}
+
+Stamp& Stamp::add_sql(std::string_view sql) { return add(sql).add(pg::definitions_behind(sql)); }
 
 Stamp& Stamp::add(std::string_view text) {
   append_sized(content_, text);
@@ -12,7 +23,7 @@ Stamp& Stamp::add(std::string_view text) {
 
 Stamp& Stamp::add(const pg::Columns& columns) {
   for (const pg::Column& column : columns) add(column.name).add(pg::type_name(column.type, column.typmod));
-  return *this;
+  return add(pg::definitions_behind(columns));
 }
 
 Stamp& Stamp::add(const ConfigRows& rows) {

@@ -7,12 +7,16 @@
 
 namespace er::store {
 
-// Stands for the configuration that some data was made under; when it differs, the data is made again.
+// Stands for all that some stored data was made under. When the stamp differs, the data is made again.
 class Stamp {
  public:
+  // A stamp that differs for each release of this extension and of ICU, whose code computes the data.
+  static Stamp of_this_release();
+
   Stamp& add(std::string_view text);
-  Stamp& add(const pg::Columns& columns);
-  Stamp& add(const ConfigRows& rows);  // in any order
+  Stamp& add_sql(std::string_view sql);    // with the definitions of what it names
+  Stamp& add(const pg::Columns& columns);  // with the definitions of their types
+  Stamp& add(const ConfigRows& rows);      // in any order
   std::string text() const;
 
  private:

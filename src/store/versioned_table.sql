@@ -27,6 +27,14 @@ BEGIN
   EXECUTE overlay(statement PLACING quote_ident(history) FROM position('%I' IN statement) FOR 2) USING parameter;
 END $$;
 
+-- For a call that drops stored data. The same configuration may be given again, and its stamps must not vouch for that
+-- data then, nor after a rollback. `subjects` are beginnings of subjects in er_applied.
+CREATE PROCEDURE er_internal.outdate_stamps(VARIADIC subjects text[]) LANGUAGE plpgsql AS $$
+BEGIN
+  CALL er_internal.on_all_versions('er_applied',
+    'UPDATE %I SET stamp = ''outdated'' WHERE subject ^@ ANY ($1) AND stamp <> ''outdated''', subjects);
+END $$;
+
 -- The name of one of a dataset's tables. The entity's own dataset is named ''.
 CREATE FUNCTION er_internal.table_of(stem text, dataset text) RETURNS text IMMUTABLE LANGUAGE sql AS $$
   SELECT concat_ws('_', stem, nullif(dataset, ''))

@@ -54,10 +54,15 @@ CREATE TABLE shop.shirts AS SELECT * FROM unnest('{1, 2, 3, 4, 5}'::int[], '{s, 
 CALL er.create_entity('shirt', 'shop.shirts', exclude => 'id');
 CALL er.add_source('shirt', 'shop', 'shop.shirts', key => 'id');
 CALL er.add_match_rule('shirt', 'same_size', keys => 'size', max_shared => 2);
+CREATE DOMAIN shop.fit AS varchar CHECK (VALUE IN ('slim', 'wide'));
+CREATE FUNCTION shop.usual_fit(shop.size) RETURNS shop.fit IMMUTABLE LANGUAGE sql AS $$ SELECT 'slim' $$;
+CALL er.add_column('shirt', 'fit', 'shop.fit');
+CALL er.add_cleanser('shirt', 'fit', 'fit', 'shop.usual_fit(size)');
 CALL er.run('shirt');
 SQL
 system_or_bail(@dump, '-f', "$folder/enum.sql", '-n', 'shop|shirt');
 $copy->sql("\\i $folder/enum.sql");
+is($copy->sql("CALL er.run('shirt'); SELECT max(batch_id) FROM shirt.er_applied"), 1, 'the stamps of types and functions survive');
 is($copy->sql(<<'SQL'), "{1}\n{2,6}\n{3}\n{4}\n{5}", 'keys of an enum type still match');
 SELECT * FROM er.verify('shirt');
 INSERT INTO shop.shirts VALUES (6, 'm');

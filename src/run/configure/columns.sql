@@ -161,6 +161,8 @@ BEGIN
   END IF;
   CALL er_internal.alter_under_view(dataset, format('DROP COLUMN %I', name));
   CALL er_internal.forget_given_values(dataset, name);
+  CALL er_internal.outdate_stamps(format('stage/%s/', dataset), CASE dataset WHEN '' THEN 'merge' END, 'survive');
+  DELETE FROM er_fingerprints log WHERE log.dataset = dataset;
 
   UPDATE er_feeds feed SET bound = array_remove(feed.bound, name) WHERE feed.dataset = dataset;
   FOR source IN SELECT feed.source_name FROM er_feeds feed WHERE feed.dataset = dataset AND feed.mapping IS NOT NULL LOOP

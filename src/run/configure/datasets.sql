@@ -53,6 +53,7 @@ BEGIN
   FOREACH holder IN ARRAY '{er_rejects, er_violations, er_rules_in_effect}'::text[] LOOP
     CALL er_internal.on_all_versions(holder, 'DELETE FROM %I WHERE dataset = $1', dataset);
   END LOOP;
+  CALL er_internal.outdate_stamps(format('stage/%s/', dataset), 'survive');
   CALL er_internal.drop_unfed_sources();
   DELETE FROM er_change_log WHERE relation = golden;
   CALL er_internal.create_problem_views();

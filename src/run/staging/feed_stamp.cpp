@@ -6,7 +6,7 @@ namespace er::run {
 namespace {
 
 std::string values_stamp(const stage::Feed& feed, const quality::Rules& rules) {
-  return store::Stamp()
+  return store::Stamp::of_this_release()
       .add(feed.dataset->attributes)
       .add(feed.config.text("date_order"))
       .add(feed.config.text("on_bad_value"))

@@ -33,7 +33,7 @@ Publisher::Publisher(store::Batch& batch, FunctionRef<Finishing(const store::Dat
 }
 
 store::Stamp Publisher::stamp(const store::Entity& entity) {
-  store::Stamp stamp;
+  store::Stamp stamp = store::Stamp::of_this_release();
   stamp.add(entity.rules("er_survivorship")).add(entity.config("er_trust")).add(entity.config("er_datasets"));
   const SourceRanks rank_of(entity);
   std::map<uint16_t, std::string> ranked;
