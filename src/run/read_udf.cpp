@@ -26,7 +26,6 @@ Datum read_entity(FunctionCallInfo call, Access needed) {
   std::optional<std::string> text;
   {
     Session session(arguments.text(0), needed, Patience::none_needed());
-    const auto snapshot = pg::ReadSnapshot::of_statement();
     const pg::ResultTypes types = rows ? pg::ResultTypes(rows->columns()) : pg::ResultTypes{TEXTOID};
     session.entity().execute(query, parameters, types, [&](pg::RowView row) {
       if (rows) rows->add(row);
@@ -41,7 +40,10 @@ Datum read_entity(FunctionCallInfo call, Access needed) {
 
 // For functions that return a set, or one text.
 ER_FUNCTION(er_read_as_reader) { return read_entity(fcinfo, Access::reader); }
-ER_FUNCTION(er_read_as_steward) { return read_entity(fcinfo, Access::steward); }
+ER_FUNCTION(er_read_as_steward) {
+  const auto snapshot = pg::ReadSnapshot::of_statement();  // these read attributes, whose tables may be rewritten
+  return read_entity(fcinfo, Access::steward);
+}
 
 ER_FUNCTION(er_batch_group_of) {
   const store::Entity entity(pg::Arguments(fcinfo).text(0));

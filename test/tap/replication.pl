@@ -56,6 +56,16 @@ $primary->sql("CALL er.add_column('party', 'nickname', 'text'); CALL er.add_clea
       . "CALL er.run('party', rebuild => true); CALL er.prune_history('party', 5)");
 is_replicated('a new column');
 
+# A subscriber cannot compare points, so the child table gets a key, as the manual says.
+$subscriber->sql('ALTER TABLE party.golden_address ADD spot point, ADD er_no bigint');
+$primary->sql("CALL er.add_column('party', 'spot', 'point', dataset => 'address')");
+is_replicated('the numbering of child rows');
+$subscriber->sql('ALTER TABLE party.golden_address ADD PRIMARY KEY (er_no), REPLICA IDENTITY DEFAULT');
+for my $x (1, 2) {
+    $primary->sql("CALL er.add_cleanser('party', 'spot', 'spot', 'point($x, 0)', dataset => 'address'); CALL er.run('party')");
+    is_replicated("points at $x");
+}
+
 $primary->wait_for_catchup($standby);
 my $last_id = $primary->sql('SELECT max(global_id) FROM party.changes');
 $primary->stop('immediate');
