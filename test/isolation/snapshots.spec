@@ -65,6 +65,7 @@ step adds_column { ALTER TABLE party.golden ADD note text; }
 step notes { BEGIN; UPDATE party.golden SET note = 'vip'; }
 step touches { BEGIN; UPDATE party.golden SET country = country; }
 step reads_notes { SELECT country, note FROM party.golden ORDER BY 1; }
+step holds_golden { BEGIN; LOCK party.golden IN SHARE MODE; INSERT INTO visitors VALUES (9, 'DE'); }
 step commits { COMMIT; }
 
 # Under READ COMMITTED a call waits for the loader, and reads what that has written.
@@ -75,6 +76,9 @@ permutation refills_delta adds_france runs_group commits reads reads_visitors
 permutation refills_partition diffs commits
 permutation refills_partition finds_components commits
 permutation refills_partition survives commits counts_survivors
+
+# A group reads its second entity's source as it was before the first entity ran.
+permutation changes holds_golden runs_group commits reads_visitors runs_group reads_visitors
 
 # No lock is taken beforehand on a table that only a function reads.
 permutation adds_german refills_countries runs commits runs reads
