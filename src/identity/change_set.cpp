@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <boost/unordered/unordered_flat_set.hpp>
-#include <tuple>
 
+#include "base/bytes.h"
 #include "base/interrupt.h"
 #include "identity/union_find.h"
 
@@ -30,55 +29,66 @@ std::vector<Node> tie_together(std::span<const GlobalId> old_ids, std::span<cons
   return std::move(sets).take();
 }
 
-Action action_of(const ChangeSet& set, std::span<const GlobalId> old_ids, std::span<const Node> clusters) {
-  GlobalId any_id = no_id;
-  bool has_several_ids = false;
-  bool gained = false;
-  bool lost = false;
-  for (const Node node : set.members) {
-    const bool is_old = old_ids[node] > no_id;
-    has_several_ids = has_several_ids || (is_old && any_id != no_id && any_id != old_ids[node]);
-    if (is_old) any_id = old_ids[node];
-    gained = gained || (!is_old && clusters[node] != no_node);
-    lost = lost || (is_old && clusters[node] == no_node);
-  }
-  if (any_id == no_id) return gained ? Action::new_entity : Action::none;
-  if (set.clusters.size() > 1) return has_several_ids ? Action::split_and_merge : Action::split;
-  if (has_several_ids) return gained ? Action::merge_and_add : Action::merge;
-  if (gained) return Action::add;
-  return lost ? Action::remove : Action::none;
-}
-
 }  // namespace
 
-void settle_claims(std::vector<Claim>& claims) {
-  const auto ends = [](const Claim& claim) { return std::pair(claim.id, claim.cluster); };
-  std::ranges::sort(claims, {}, ends);
-  size_t count = 0;
-  for (const Claim& claim : claims) {
-    if (count > 0 && ends(claims[count - 1]) == ends(claim)) {
-      claims[count - 1].shared += claim.shared;
-    } else {
-      claims[count++] = claim;
-    }
-  }
-  claims.resize(count);
-  if (count < 2) return;
+void Claims::add(const Claim& claim) {
+  constexpr uint64_t sign = uint64_t{1} << 63;  // er.reconcile's IDs may be negative
+  std::string key;
+  append_sortable(key, static_cast<uint64_t>(claim.id) ^ sign);
+  append_sortable(key, claim.cluster);
+  by_id_.add(key, bytes_of(claim));
+  cluster_count_ = std::max(cluster_count_, claim.cluster + 1);
+}
 
-  std::ranges::stable_sort(claims, std::greater(), &Claim::shared);
-  boost::unordered_flat_set<GlobalId> taken_ids;
-  boost::unordered_flat_set<Node> served_clusters;
-  count = 0;
-  for (const Claim& claim : claims) {
-    if (taken_ids.contains(claim.id) || !served_clusters.insert(claim.cluster).second) continue;
-    taken_ids.insert(claim.id);
-    claims[count++] = claim;
+void Claims::settle(FunctionRef<void(const Claim&)> visit) && {
+  struct Sum {
+    Claim claim;
+    size_t id_number;
+  };
+  Sorter by_share(workspace_);  // equal shares stay in the order of their IDs and clusters
+  size_t id_number = 0;
+  Sorter::Reader reader = by_id_.read();
+  for (bool more = reader.next(); more;) {
+    Sum sum{load<Claim>(reader.payload()), id_number};
+    while ((more = reader.next())) {
+      const auto claim = load<Claim>(reader.payload());
+      if (claim.id != sum.claim.id) ++id_number;
+      if (claim.id != sum.claim.id || claim.cluster != sum.claim.cluster) break;
+      sum.claim.shared += claim.shared;
+    }
+    by_share.add(bytes_of(big_endian(~sum.claim.shared)), bytes_of(sum));
   }
-  claims.resize(count);
+
+  std::vector<bool> is_taken(id_number + 1);
+  std::vector<bool> is_served(cluster_count_);
+  for (Sorter::Reader sums = by_share.read(); sums.next();) {
+    const auto [claim, number] = load<Sum>(sums.payload());
+    if (is_taken[number] || is_served[claim.cluster]) continue;
+    is_taken[number] = true;
+    is_served[claim.cluster] = true;
+    visit(claim);
+  }
+}
+
+void ActionTally::add(std::optional<int64_t> old_id, std::optional<int64_t> cluster) {
+  has_several_ids_ = has_several_ids_ || (old_id && id_ && old_id != id_);
+  has_several_clusters_ = has_several_clusters_ || (cluster && cluster_ && cluster != cluster_);
+  gained_ = gained_ || (!old_id && cluster);
+  lost_ = lost_ || (old_id && !cluster);
+  if (old_id) id_ = old_id;
+  if (cluster) cluster_ = cluster;
+}
+
+Action ActionTally::action() const {
+  if (!id_) return gained_ ? Action::new_entity : Action::none;
+  if (has_several_clusters_) return has_several_ids_ ? Action::split_and_merge : Action::split;
+  if (has_several_ids_) return gained_ ? Action::merge_and_add : Action::merge;
+  if (gained_) return Action::add;
+  return lost_ ? Action::remove : Action::none;
 }
 
 void for_each_change_set(std::span<const GlobalId> old_ids, std::span<const Node> clusters,
-                         FunctionRef<void(ChangeSet&)> visit) {
+                         FunctionRef<void(const ChangeSet&)> visit) {
   // Turns each node's set into a link to the next node of that set. Going down, a set's first node is met last.
   std::vector<Node> next = tie_together(old_ids, clusters);
   std::vector<bool> is_first(next.size());
@@ -89,21 +99,14 @@ void for_each_change_set(std::span<const GlobalId> old_ids, std::span<const Node
     next[node] = std::exchange(next[first], node);
   }
 
-  ChangeSet set;
   for (Node first = 0; first < next.size(); ++first) {
     if (!is_first[first]) continue;
     check_interrupts();
-    set.members.clear();
-    set.clusters.clear();
-    set.claims.clear();
-    Node node = first;
-    do {
-      set.members.push_back(node);
-      if (clusters[node] == node) set.clusters.push_back(node);
-      if (clusters[node] != no_node && old_ids[node] > no_id) set.claims.push_back({old_ids[node], clusters[node]});
-      node = next[node];
-    } while (node != first);
-    set.action = action_of(set, old_ids, clusters);
+    ChangeSet set{next, first};
+    set.for_each_member([&](Node node) {
+      set.tally.add(old_ids[node] > no_id ? std::optional(old_ids[node]) : std::nullopt,
+                    clusters[node] != no_node ? std::optional<int64_t>(clusters[node]) : std::nullopt);
+    });
     visit(set);
   }
 }

@@ -1,6 +1,11 @@
 #include "identity/decisions.h"
 
+#include <set>
+
+#include "base/bytes.h"
 #include "base/interrupt.h"
+#include "base/sorter.h"
+#include "base/vectors.h"
 #include "pg/optional_value.h"
 
 extern "C" {
@@ -12,6 +17,9 @@ namespace {
 
 enum MemberColumn : size_t { decision_id, record_no, group_no, side_no };
 enum MemberIndex : size_t { by_decision, by_record };
+
+// What group_no holds for the members of a direct delete. A steward's groups are counted from 0.
+enum DirectDeleteGroup : int32_t { withheld = -1, deleted = -2 };
 
 // Joins each node to the first before it that a newer decision allows.
 void hold_together(std::vector<Node>& group, Clusters& clusters, FunctionRef<void(Node, Node)> visit) {
@@ -40,17 +48,16 @@ Decisions::Decisions(store::Batch& batch)
       members_(batch, "er_decision_members",
                {{"decision_id", INT8OID}, {"record_no", INT4OID}, {"group_no", INT4OID}, {"side", INT4OID}}) {}
 
-int64_t Decisions::add(const char* kind, const std::optional<std::string>& comment,
-                       const std::vector<Member>& members) {
+int64_t Decisions::add(const char* kind, const std::optional<std::string>& comment) {
   const int64_t id = batch_.dry_run ? 0 : batch_.entity.draw_numbers("er_decision_ids");
   const char* user = pg::call([] { return GetUserNameFromId(GetSessionUserId(), false); });
   decisions_.insert({Int64GetDatum(id), pg::make_text(kind), pg::make_optional_text(comment), pg::make_text(user),
                      TimestampTzGetDatum(GetCurrentTimestamp())});
-  for (const Member& member : members) {
-    members_.insert({Int64GetDatum(id), Int32GetDatum(member.record), Int32GetDatum(member.group),
-                     pg::optional_integer(member.side)});
-  }
   return id;
+}
+
+void Decisions::add_member(int64_t id, store::RecordNo record, int32_t group, std::optional<int32_t> side) {
+  members_.insert({Int64GetDatum(id), Int32GetDatum(record), Int32GetDatum(group), pg::optional_integer(side)});
 }
 
 std::vector<store::RecordNo> Decisions::release(int64_t id) {
@@ -77,25 +84,17 @@ void Decisions::gather(store::Scope& scope, store::RecordNo record) {
   });
 }
 
-std::map<int64_t, Decisions::Members, std::greater<>> Decisions::load(store::Scope& scope) {
-  std::map<int64_t, Members, std::greater<>> decisions;
-  scope.for_each_row_of(members_, by_record, [&](Node node, const pg::StoredRow& row) {
-    Member member{scope.number(node), static_cast<int32_t>(row.integer(group_no))};
-    if (row[side_no]) member.side = static_cast<int32_t>(row.integer(side_no));
-    decisions[row.integer(decision_id)].emplace_back(node, member);
-  });
-  for (auto& [id, members] : decisions) {
-    std::ranges::sort(members, {}, [](const auto& member) { return std::pair(member.second.group, member.first); });
-  }
-  return decisions;
-}
-
 void Decisions::update_direct_deletes(store::Scope& scope) {
-  for (const auto& [id, members] : load(scope)) {
-    const auto is_still_out = [&](const auto& member) {
-      return member.second.group == Member::deleted && !scope.is_active(member.first);
-    };
-    if (members.front().second.group < 0 && std::ranges::none_of(members, is_still_out)) release(id);
+  std::vector<int64_t> begun;
+  std::vector<int64_t> lasting;
+  scope.for_each_row_of(members_, by_record, [&](Node node, const pg::StoredRow& member) {
+    if (member.integer(group_no) < 0) begun.push_back(member.integer(decision_id));
+    if (member.integer(group_no) == deleted && !scope.is_active(node)) lasting.push_back(member.integer(decision_id));
+  });
+  sort_and_drop_repeats(begun);
+  sort_and_drop_repeats(lasting);
+  for (const int64_t id : begun) {
+    if (!std::ranges::binary_search(lasting, id)) release(id);
   }
   begin_direct_deletes(scope);
   sync();
@@ -112,35 +111,66 @@ void Decisions::begin_direct_deletes(store::Scope& scope) {
     return !scope.is_active(node) && scope.ids()[node] > no_id && direct_sources.contains(scope.source(node)) &&
            scope.layout().state_of(scope.record(node)) == store::RecordState::deleted;
   };
-  std::map<GlobalId, std::vector<Member>> entities;
+  std::vector<GlobalId> ids;
   for (Node node = 0; node < scope.size(); ++node) {
-    if (is_direct_delete(node)) entities.try_emplace(scope.ids()[node]);
+    if (is_direct_delete(node)) ids.push_back(scope.ids()[node]);
+  }
+  sort_and_drop_repeats(ids);
+  std::vector<int64_t> decisions(ids.size());
+  pg::Arena memory;
+  for (int64_t& decision : decisions) {
+    const pg::AllocateIn row(memory);
+    decision = add("direct_delete", std::nullopt);
+    memory.reset();
   }
   for (Node node = 0; node < scope.size(); ++node) {
-    const auto entity = entities.find(scope.ids()[node]);
-    if (entity == entities.end()) continue;
-    entity->second.push_back({scope.number(node), is_direct_delete(node) ? Member::deleted : Member::withheld});
+    const auto found = std::ranges::lower_bound(ids, scope.ids()[node]);
+    if (found == ids.end() || *found != scope.ids()[node]) continue;
+    add_member(decisions[found - ids.begin()], scope.number(node), is_direct_delete(node) ? deleted : withheld);
   }
-  for (const auto& [id, members] : entities) add("direct_delete", std::nullopt, members);
 }
 
 void Decisions::apply(store::Scope& scope, Clusters& clusters, LinkVisitor visit) {
-  const auto decisions = load(scope);
-  for (const auto& [id, members] : decisions) {
-    for (const auto& [node, member] : members) {
-      if (member.group < 0) clusters.exclude(node);
+  // Each decision first holds its groups together, and then keeps its sides apart.
+  enum class Task : char { hold_together, keep_apart };
+  struct Member {
+    int64_t decision;
+    Task task;
+    uint32_t group_or_side;
+    Node node;
+  };
+  Sorter members(batch_.workspace);
+  std::string key;
+  scope.for_each_row_of(members_, by_record, [&](Node node, const pg::StoredRow& row) {
+    if (row.integer(group_no) < 0) return clusters.exclude(node);
+    const auto note = [&](Task task, size_t column) {
+      const Member member{row.integer(decision_id), task, static_cast<uint32_t>(row.integer(column)), node};
+      key.clear();
+      append_sortable(key, ~static_cast<uint64_t>(member.decision));
+      key += bytes_of(task);
+      append_sortable(key, member.group_or_side);
+      append_sortable(key, node);
+      members.add(key, bytes_of(member));
+    };
+    note(Task::hold_together, group_no);
+    if (row[side_no]) note(Task::keep_apart, side_no);
+  });
+
+  std::vector<Node> nodes;
+  uint32_t decision_count = 0;
+  int64_t last_decision = 0;
+  Sorter::Reader reader = members.read();
+  for (bool more = reader.next(); more; nodes.clear()) {
+    const auto first = load<Member>(reader.payload());
+    key = reader.key().substr(0, reader.key().size() - sizeof(Node));
+    for (; more && reader.key().starts_with(key); more = reader.next()) {
+      if (const Node node = load<Member>(reader.payload()).node; clusters.could_link(node, node)) nodes.push_back(node);
     }
-  }
-  std::vector<Node> group;
-  for (const auto& decision : decisions) {
-    const Members& members = decision.second;
-    for (size_t i = 0; i < members.size(); ++i) {
-      if (clusters.could_link(members[i].first, members[i].first)) group.push_back(members[i].first);
-      if (i + 1 < members.size() && members[i + 1].second.group == members[i].second.group) continue;
-      hold_together(group, clusters, [&](Node a, Node b) { visit(a, b, decision.first); });
-    }
-    for (const auto& [node, member] : members) {
-      if (member.side) clusters.keep_apart(node, decision.first, *member.side);
+    if (std::exchange(last_decision, first.decision) != first.decision) ++decision_count;
+    if (first.task == Task::hold_together) {
+      hold_together(nodes, clusters, [&](Node a, Node b) { visit(a, b, first.decision); });
+    } else {
+      for (const Node node : nodes) clusters.keep_apart(node, decision_count, first.group_or_side + 1);
     }
   }
 }

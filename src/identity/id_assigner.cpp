@@ -1,13 +1,9 @@
 #include "identity/id_assigner.h"
 
-#include <map>
-
 #include "base/interrupt.h"
 
 namespace er::identity {
 namespace {
-
-using store::waiting_id;
 
 class Assignment {
  public:
@@ -17,68 +13,69 @@ class Assignment {
         clusters_(clusters),
         old_ids_(scope.ids()),
         former_(batch),
-        new_ids_(scope.size(), no_id) {}
+        new_ids_(scope.size(), no_id),
+        prospects_(scope.size()) {}
 
-  void decide(ChangeSet& set, const Verdict& verdict) {
+  void decide(const ChangeSet& set, const Verdict& verdict, Claims& claims) {
     const char* action = name_of(verdict.waits ? Action::remove : verdict.action);
-    for (const Node node : set.members) {
+    set.for_each_member([&](Node node) {
       const GlobalId old_id = old_ids_[node];
-      if (verdict.waits && clusters_[node] != no_node) {
-        new_ids_[node] = old_id > no_id ? old_id : waiting_id;
-      } else if (old_id > no_id && action != nullptr) {
-        batch_.changes.explain(old_id, action);
-        if (set.clusters.empty()) dies_with_it_.push_back(node);
+      const Node cluster = clusters_[node];
+      Prospect& prospect = prospects_[node];
+      if (verdict.waits && cluster != no_node) {
+        new_ids_[node] = old_id;
+        prospect.waits = true;
+        return;
       }
-    }
-    if (verdict.waits) return;
-
-    if (!verdict.persist) set.claims.clear();
-    for (const Claim& claim : verdict.granted) set.claims.push_back({claim.id, claim.cluster, store::most_records});
-    settle_claims(set.claims);
-    for (const Node cluster : set.clusters) new_ids_[cluster] = due_mark(verdict);
-    for (const Claim& claim : set.claims) new_ids_[claim.cluster] = claim.id;
+      if (old_id > no_id && action != nullptr) batch_.changes.explain(old_id, action);
+      prospect.action = verdict.action;
+      prospect.may_reclaim = verdict.persist || verdict.action == Action::new_entity;
+      prospect.ends_its_id = !set.tally.any_cluster();
+      if (!verdict.persist || old_id <= no_id || cluster == no_node) return;
+      if (set.tally.is_one_to_one()) {
+        new_ids_[cluster] = old_id;
+      } else {
+        claims.add({old_id, cluster});
+      }
+    });
   }
+
+  void keep(const Claim& claim) { new_ids_[claim.cluster] = claim.id; }
 
   // A cluster without an ID takes one that died with one of its records.
   void reclaim() {
-    std::vector<Claim> claims;
+    Claims claims(batch_.workspace);
     scope_.for_each_row_of(former_, FormerMembers::by_record, [&](Node node, const pg::StoredRow& former) {
-      if (clusters_[node] == no_node || !former.flag(FormerMembers::reclaimable)) return;
-      if (may_reclaim(new_ids_[clusters_[node]]))
-        claims.push_back({former.integer(FormerMembers::id), clusters_[node]});
+      const Node cluster = clusters_[node];
+      if (cluster == no_node || !former.flag(FormerMembers::reclaimable)) return;
+      if (lacks_id(cluster) && prospects_[cluster].may_reclaim)
+        claims.add({former.integer(FormerMembers::id), cluster});
     });
-    settle_claims(claims);
     pg::Row row = former_.new_row();
-    for (const Claim& claim : claims) {
-      batch_.changes.explain(claim.id, name_of(action_due(new_ids_[claim.cluster])));
-      new_ids_[claim.cluster] = claim.id;
+    std::move(claims).settle([&](const Claim& claim) {
+      give(claim.cluster, claim.id);
       former_.find(FormerMembers::by_id, {Int64GetDatum(claim.id)}, [&](const pg::StoredRow& former) {
         row.assign(former);
         row.set(FormerMembers::reclaimable, BoolGetDatum(false));
         former_.update(former, row);
       });
-    }
+    });
     former_.sync();
   }
 
   void issue_new_ids() {
-    const int64_t count = std::ranges::count_if(new_ids_, [](GlobalId id) { return id < waiting_id; });
+    int64_t count = 0;
+    for (Node node = 0; node < scope_.size(); ++node) count += lacks_id(node) ? 1 : 0;
     GlobalId next = count == 0       ? no_id
                     : batch_.dry_run ? std::numeric_limits<GlobalId>::max() / 4
                                      : batch_.entity.draw_numbers("er_global_ids", count);
     for (Node node = 0; node < scope_.size(); ++node) {
-      GlobalId& id = new_ids_[node];
-      if (id < waiting_id) {
-        batch_.changes.explain(next, name_of(action_due(id)));
-        id = next++;
-      } else if (id == no_id && clusters_[node] != no_node) {
-        id = new_ids_[clusters_[node]];
-      }
+      if (lacks_id(node)) give(node, next++);
+      if (clusters_[node] != no_node && !prospects_[node].waits) new_ids_[node] = new_ids_[clusters_[node]];
     }
   }
 
   store::Counts write() {
-    std::ranges::sort(dies_with_it_);
     size_t moved_count = 0;
     for (Node node = 0; node < scope_.size(); ++node) moved_count += has_moved(node) ? 1 : 0;
     batch_.work.ids_to_publish.reserve(batch_.work.ids_to_publish.size() + moved_count);
@@ -100,15 +97,27 @@ class Assignment {
   }
 
  private:
-  // Until a cluster has its ID, its place holds a number below waiting_id: the action, and whether it may reclaim.
-  static GlobalId due_mark(const Verdict& verdict) {
-    const bool may_reclaim = verdict.persist || verdict.action == Action::new_entity;
-    return -2 - (static_cast<GlobalId>(verdict.action) * 2 + (may_reclaim ? 1 : 0));
-  }
-  static bool may_reclaim(GlobalId id) { return id < waiting_id && (-2 - id) % 2 == 1; }
-  static Action action_due(GlobalId id) { return static_cast<Action>((-2 - id) / 2); }
+  // What a node's change set means for it, in one byte.
+  struct Prospect {
+    Action action : 4 = Action::none;
+    bool may_reclaim : 1 = false;
+    bool waits : 1 = false;
+    bool ends_its_id : 1 = false;
+  };
 
-  bool has_moved(Node node) const { return old_ids_[node] != new_ids_[node]; }
+  // Whether the node names a cluster that is to have an ID, and has none yet.
+  bool lacks_id(Node node) const {
+    return clusters_[node] == node && new_ids_[node] == no_id && !prospects_[node].waits;
+  }
+
+  void give(Node cluster, GlobalId id) {
+    batch_.changes.explain(id, name_of(prospects_[cluster].action));
+    new_ids_[cluster] = id;
+  }
+
+  bool has_moved(Node node) const {
+    return old_ids_[node] != new_ids_[node] || scope_.is_in_xref(node) != (clusters_[node] != no_node);
+  }
 
   void write_member(Node node, pg::RowView record) {
     batch_.progress.count();
@@ -117,9 +126,9 @@ class Assignment {
     const pg::Value source = record[scope_.layout().source];
     const pg::Value key = record[scope_.layout().key];
     const pg::Value id = to > no_id ? pg::Value(Int64GetDatum(to)) : pg::Value();
-    if (from == no_id) {
+    if (!scope_.is_in_xref(node)) {
       scope_.xref().insert({source, key, id});
-    } else if (to == no_id) {
+    } else if (clusters_[node] == no_node) {
       scope_.xref().remove_all(store::Xref::by_key, {source, key});
     } else {
       scope_.xref().put({source, key, id});
@@ -127,7 +136,7 @@ class Assignment {
 
     const Datum number = Int32GetDatum(scope_.number(node));
     if (from > no_id && to == no_id) {
-      former_.put({number, Int64GetDatum(from), BoolGetDatum(std::ranges::binary_search(dies_with_it_, node))});
+      former_.put({number, Int64GetDatum(from), BoolGetDatum(prospects_[node].ends_its_id)});
     } else if (from <= no_id && to > no_id) {
       former_.remove_all(FormerMembers::by_record, {number});
     }
@@ -143,15 +152,22 @@ class Assignment {
   const std::vector<GlobalId>& old_ids_;
   FormerMembers former_;
   std::vector<GlobalId> new_ids_;
-  std::vector<Node> dies_with_it_;  // the nodes whose leaving ends their ID
+  std::vector<Prospect> prospects_;
 };
 
 }  // namespace
 
-store::Counts assign_ids(store::Batch& batch, store::Scope& scope, const std::vector<Node>& clusters, Judge judge) {
+store::Counts assign_ids(store::Batch& batch, store::Scope& scope, const std::vector<Node>& clusters, Judge judge,
+                         std::span<const Claim> granted) {
   batch.progress.begin("assign IDs");
   Assignment assignment(batch, scope, clusters);
-  for_each_change_set(scope.ids(), clusters, [&](ChangeSet& set) { assignment.decide(set, judge(set)); });
+  {
+    Claims claims(batch.workspace);
+    for (const Claim& claim : granted) claims.add({claim.id, claim.cluster, store::most_records});
+    for_each_change_set(scope.ids(), clusters,
+                        [&](const ChangeSet& set) { assignment.decide(set, judge(set), claims); });
+    std::move(claims).settle([&](const Claim& claim) { assignment.keep(claim); });
+  }
   assignment.reclaim();
   assignment.issue_new_ids();
   return assignment.write();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <vector>
 
 #include "identity/change_set.h"
@@ -12,8 +11,7 @@ namespace er::identity {
 struct Verdict {
   Action action;
   bool persist = true;
-  bool waits = false;               // for a steward: only its deletes apply
-  std::vector<Claim> granted = {};  // claims that win whatever the others share
+  bool waits = false;  // for a steward: only its deletes apply
 };
 
 using Judge = FunctionRef<Verdict(const ChangeSet&)>;
@@ -30,7 +28,8 @@ class FormerMembers : public store::VersionedTable {
 };
 
 // Gives the scope's new clusters their IDs, in xref and in the scope, and notes the IDs that need publishing.
-// Returns the counts of xref's rows.
-store::Counts assign_ids(store::Batch& batch, store::Scope& scope, const std::vector<Node>& clusters, Judge judge);
+// The `granted` claims win whatever the others share. Returns the counts of xref's rows.
+store::Counts assign_ids(store::Batch& batch, store::Scope& scope, const std::vector<Node>& clusters, Judge judge,
+                         std::span<const Claim> granted = {});
 
 }  // namespace er::identity

@@ -1,7 +1,5 @@
 #include "identity/reconciler.h"
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
 #include "base/error.h"
 #include "identity/change_set.h"
 #include "identity/union_find.h"
@@ -9,35 +7,77 @@
 namespace er::identity {
 namespace {
 
-// Decides some whole change sets. The members of each are in ascending order.
-void decide_some(const std::vector<Membership>& rows, const Policy& policy, FunctionRef<void(const Fate&)> visit) {
-  // A user's IDs may be zero or negative, so each is known here by its first node, counted from 1.
-  boost::unordered_flat_map<int64_t, Node> first_with_id(rows.size());
-  boost::unordered_flat_map<int64_t, Node> first_in_cluster(rows.size());
-  std::vector<GlobalId> old_ids(rows.size(), no_id);
-  std::vector<Node> clusters(rows.size(), no_node);
-  for (Node node = 0; node < rows.size(); ++node) {
-    if (const auto id = rows[node].old_id) old_ids[node] = first_with_id.try_emplace(*id, node).first->second + 1;
-    if (const auto in = rows[node].cluster) clusters[node] = first_in_cluster.try_emplace(*in, node).first->second;
+// Decides one change set, whose members come in ascending order.
+class SetDecider {
+ public:
+  SetDecider(Workspace& workspace, int64_t least_member)
+      : workspace_(workspace), least_member_(least_member), by_cluster_(workspace) {}
+
+  void add(const Membership& row) {
+    tally_.add(row.old_id, row.cluster);
+    if (!row.cluster) return;
+    if (last_ && (last_->cluster != row.cluster || (last_->id && row.old_id && last_->id != row.old_id))) flush();
+    if (!last_) last_ = {*row.cluster, std::nullopt, 0, share_count_++};
+    if (!row.old_id) return;
+    last_->id = row.old_id;
+    ++last_->members;
   }
 
-  for_each_change_set(old_ids, clusters, [&](ChangeSet& set) {
-    const Ruling ruling = policy.ruling(set.action);
-    const Membership& first = rows[set.members.front()];
-    if (set.clusters.empty()) return visit({std::nullopt, first.old_id, set.action, first.member, ruling.approval});
+  void decide(const Policy& policy, FunctionRef<void(const Fate&)> visit) && {
+    const Action action = tally_.action();
+    const Ruling ruling = policy.ruling(action);
+    const auto give = [&](std::optional<int64_t> cluster, std::optional<int64_t> id) {
+      visit({cluster, ruling.persist ? id : std::nullopt, action, least_member_, ruling.approval});
+    };
+    if (tally_.is_one_to_one()) return give(tally_.any_cluster(), tally_.any_id());
 
-    if (!ruling.persist) set.claims.clear();
-    for (Claim& claim : set.claims) claim.id = rows[claim.id - 1].old_id.value_or(no_id);
-    settle_claims(set.claims);
-    std::ranges::sort(set.claims, {}, &Claim::cluster);
-    auto claim = set.claims.begin();
-    for (const Node cluster : set.clusters) {
-      std::optional<int64_t> kept_id;
-      if (claim != set.claims.end() && claim->cluster == cluster) kept_id = (claim++)->id;
-      visit({rows[cluster].cluster, kept_id, set.action, first.member, ruling.approval});
+    // A cluster is known by the number of its first share, which orders the clusters by their least members.
+    flush();
+    Claims claims(workspace_);
+    Sorter outcomes(workspace_);  // for each cluster, itself and then the ID that it wins
+    std::optional<Share> first;
+    for (Sorter::Reader reader = by_cluster_.read(); reader.next();) {
+      const auto share = load<Share>(reader.payload());
+      if (!first || first->cluster != share.cluster) {
+        first = share;
+        outcomes.add(bytes_of(big_endian(share.number)), bytes_of(share.cluster));
+      }
+      if (share.id) claims.add({*share.id, first->number, share.members});
     }
-  });
-}
+    std::move(claims).settle(
+        [&](const Claim& claim) { outcomes.add(bytes_of(big_endian(claim.cluster)), bytes_of(claim.id)); });
+    Sorter::Reader reader = outcomes.read();
+    for (bool more = reader.next(); more;) {
+      const auto number = load<Node>(reader.key());
+      const auto cluster = load<int64_t>(reader.payload());
+      more = reader.next();
+      const bool has_won = more && load<Node>(reader.key()) == number;
+      give(cluster, has_won ? std::optional(load<int64_t>(reader.payload())) : std::nullopt);
+      if (has_won) more = reader.next();
+    }
+  }
+
+ private:
+  // Members that follow one another in one cluster, and how many of them had the ID.
+  struct Share {
+    int64_t cluster;
+    std::optional<int64_t> id;
+    uint32_t members;
+    Node number;
+  };
+
+  void flush() {
+    if (last_) by_cluster_.add(bytes_of(last_->cluster), bytes_of(*last_));
+    last_.reset();
+  }
+
+  Workspace& workspace_;
+  int64_t least_member_;
+  ActionTally tally_;
+  Sorter by_cluster_;
+  std::optional<Share> last_;
+  Node share_count_ = 0;
+};
 
 // A row's old ID and cluster, in half the bytes of the row. A byte after a single number says which it is.
 void pack_ends(const Membership& row, std::string& out) {
@@ -119,20 +159,19 @@ void Reconciler::decide(const Policy& policy, FunctionRef<void(const Fate&)> vis
   Sorter sorter(workspace_);
   sort_into_change_sets(sorter);
 
-  std::vector<Membership> rows;
-  Node last_set = no_node;
-  for (Sorter::Reader reader = sorter.read(); reader.next();) {
-    const auto set = load_sortable<Node>(reader.key());
-    if (set != std::exchange(last_set, set) && rows.size() >= workspace_.block_rows) {
-      decide_some(rows, policy, visit);
-      rows.clear();
-    }
-    const std::string_view member = reader.key().substr(sizeof set);
-    const uint64_t offset =
-        member.size() == sizeof(uint32_t) ? load_sortable<uint32_t>(member) : load_sortable<uint64_t>(member);
-    rows.push_back(unpack_ends(members_.number_at(offset), reader.payload()));
+  Sorter::Reader reader = sorter.read();
+  const auto member = [&] {
+    const std::string_view offset = reader.key().substr(sizeof(Node));
+    return members_.number_at(offset.size() == sizeof(uint32_t) ? load_sortable<uint32_t>(offset)
+                                                                : load_sortable<uint64_t>(offset));
+  };
+  for (bool more = reader.next(); more;) {
+    const auto set = load<Node>(reader.key());
+    SetDecider decider(workspace_, member());
+    for (; more && load<Node>(reader.key()) == set; more = reader.next())
+      decider.add(unpack_ends(member(), reader.payload()));
+    std::move(decider).decide(policy, visit);
   }
-  decide_some(rows, policy, visit);
 }
 
 }  // namespace er::identity

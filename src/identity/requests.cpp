@@ -1,6 +1,7 @@
 #include "identity/requests.h"
 
-#include "base/interrupt.h"
+#include "base/bytes.h"
+#include "base/vectors.h"
 
 namespace er::identity {
 namespace {
@@ -16,15 +17,16 @@ enum RequestColumn : size_t {
 };
 enum PendingColumn : size_t { record_no, pending_request };
 
-Requests::Request proposal_of(const ChangeSet& set, const store::Scope& scope, const std::vector<Node>& clusters) {
-  Requests::Request request{set.action, "pending", {}, {}, {}};
-  for (const Node node : set.members) {
-    if (clusters[node] == no_node) continue;
-    request.records.push_back(scope.number(node));
-    request.old_ids.push_back(std::max(no_id, scope.ids()[node]));
-    request.groups.push_back(std::ranges::lower_bound(set.clusters, clusters[node]) - set.clusters.begin() + 1);
-  }
-  return request;
+// Visits the records that a request for the change set lists, each with its old ID and the number of its cluster.
+void for_each_proposed(const ChangeSet& set, const store::Scope& scope, const std::vector<Node>& clusters,
+                       FunctionRef<void(const Requests::Member&)> visit) {
+  std::vector<Node> groups;
+  set.for_each_member([&](Node node) {
+    if (clusters[node] == no_node) return;
+    if (clusters[node] == node) groups.push_back(node);
+    const auto group = static_cast<int32_t>(std::ranges::lower_bound(groups, clusters[node]) - groups.begin() + 1);
+    visit({scope.ids()[node], scope.number(node), group});
+  });
 }
 
 }  // namespace
@@ -58,18 +60,23 @@ Requests::Request Requests::read(int64_t id) {
     throw Error(sqlstate::undefined_object, concat("there is no request ", id),
                 "The entity's view \"requests\" lists them.");
   }
-  const auto list = [&](size_t column) {
-    return (*row)[column] ? pg::integers_of(row->values[column]) : std::vector<int64_t>();
+  Request request{action_named(row->text(action_name)), std::string(row->text(status_name)), {}};
+  const auto fill = [&]<typename Field>(size_t column, Field Member::*field) {
+    const pg::Arena list_memory;
+    const pg::AllocateIn list_scope(list_memory);
+    const auto list = (*row)[column] ? pg::integers_of(row->values[column]) : std::vector<int64_t>();
+    if (column == record_numbers) request.members.resize(list.size());
+    for (size_t i = 0; i < std::min(list.size(), request.members.size()); ++i)
+      request.members[i].*field = static_cast<Field>(list[i]);
   };
-  Request request{action_named(row->text(action_name)), std::string(row->text(status_name)), list(record_numbers),
-                  list(old_id_list), list(group_list)};
-  request.old_ids.resize(request.records.size());
-  request.groups.resize(request.records.size());
+  fill(record_numbers, &Member::record);
+  fill(old_id_list, &Member::old_id);
+  fill(group_list, &Member::group);
   return request;
 }
 
-void Requests::settle(int64_t id, const char* status) {
-  for (const int64_t record : read(id).records) pending_.remove_all(0, {Int64GetDatum(record)});
+void Requests::settle(int64_t id, const Request& request, const char* status) {
+  for (const Member& member : request.members) pending_.remove_all(0, {Int32GetDatum(member.record)});
   requests_.find(0, {Int64GetDatum(id)}, [&](const pg::StoredRow& stored) {
     pg::Row row = requests_.new_row();
     row.assign(stored);
@@ -81,56 +88,84 @@ void Requests::settle(int64_t id, const char* status) {
 void Requests::gather(store::Scope& scope, store::RecordNo record) {
   const pg::StoredRow* row = pending_.first(0, {Int32GetDatum(record)});
   if (row == nullptr || !gathered_.insert(row->integer(pending_request)).second) return;
-  for (const int64_t other : read(row->integer(pending_request)).records)
-    scope.gather(static_cast<store::RecordNo>(other));
+  for (const Member& other : read(row->integer(pending_request)).members) scope.gather(other.record);
 }
 
-void Requests::load(store::Scope& scope) {
+store::Counts Requests::assign_ids(store::Scope& scope, const std::vector<Node>& clusters) {
+  std::vector<bool> is_pending(scope.size());
+  std::vector<int64_t> pending_ids;
   scope.for_each_row_of(pending_, 0, [&](Node node, const pg::StoredRow& row) {
-    request_of_[node] = row.integer(pending_request);
-    unrepeated_.insert(row.integer(pending_request));
+    is_pending[node] = true;
+    if (pending_ids.empty() || pending_ids.back() != row.integer(pending_request))
+      pending_ids.push_back(row.integer(pending_request));
   });
-}
-
-Verdict Requests::judge(const ChangeSet& set, const Policy& policy, const store::Scope& scope,
-                        const std::vector<Node>& clusters) {
-  const Ruling ruling = policy.ruling(set.action);
-  if (set.action == Action::none || set.action == Action::remove) return {set.action};
-  const auto is_pending = [&](Node node) { return clusters[node] != no_node && request_of_.contains(node); };
-  const auto pending = request_of_.empty() ? set.members.end() : std::ranges::find_if(set.members, is_pending);
-  if (!ruling.approval && pending == set.members.end()) return {set.action, ruling.persist};
-
-  Request proposal = proposal_of(set, scope, clusters);
-  const int64_t earlier_id = pending == set.members.end() ? 0 : request_of_[*pending];
+  sort_and_drop_repeats(pending_ids);
+  std::vector<bool> is_compared(pending_ids.size());
+  std::vector<bool> is_repeated(pending_ids.size());
   // A change set that repeats a request is the only one to touch it, so each request is read once at most.
-  const bool may_repeat = earlier_id != 0 && compared_.insert(earlier_id).second;
-  const std::optional<Request> earlier = may_repeat ? std::optional(read(earlier_id)) : std::nullopt;
-  if (earlier && earlier->records == proposal.records && earlier->old_ids == proposal.old_ids &&
-      earlier->groups == proposal.groups) {
-    unrepeated_.erase(earlier_id);
-  } else {
-    to_raise_.push_back(std::move(proposal));
+  const auto repeats_request_of = [&](const ChangeSet& set, Node node) {
+    const int64_t id = pending_.first(0, {Int32GetDatum(scope.number(node))})->integer(pending_request);
+    const size_t place = std::ranges::lower_bound(pending_ids, id) - pending_ids.begin();
+    if (is_compared.at(place)) return false;
+    is_compared[place] = true;
+    const std::vector<Member> earlier = read(id).members;
+    size_t count = 0;
+    bool is_same = true;
+    for_each_proposed(set, scope, clusters, [&](const Member& member) {
+      is_same = is_same && count < earlier.size() && earlier[count++] == member;
+    });
+    is_repeated[place] = is_same && count == earlier.size();
+    return static_cast<bool>(is_repeated[place]);
+  };
+
+  const Policy policy = policy_of(batch_.entity);
+  Sorter proposed(batch_.workspace);  // by each change set's least node, with its action
+  const store::Counts counts = identity::assign_ids(batch_, scope, clusters, [&](const ChangeSet& set) -> Verdict {
+    const Action action = set.tally.action();
+    if (action == Action::none || action == Action::remove) return {action};
+    Node pending = no_node;
+    set.for_each_member([&](Node node) {
+      if (is_pending[node] && clusters[node] != no_node) pending = std::min(pending, node);
+    });
+    const Ruling ruling = policy.ruling(action);
+    if (!ruling.approval && pending == no_node) return {action, ruling.persist};
+    if (pending == no_node || !repeats_request_of(set, pending)) {
+      const std::string key = concat(bytes_of(big_endian(set.first)), bytes_of(action));
+      for_each_proposed(set, scope, clusters, [&](const Member& member) { proposed.add(key, bytes_of(member)); });
+    }
+    return {.action = action, .waits = true};
+  });
+
+  for (size_t i = 0; i < pending_ids.size(); ++i) {
+    if (!is_repeated[i]) settle(pending_ids[i], read(pending_ids[i]), "superseded");
   }
-  return {.action = set.action, .waits = true};
+  Sorter::Reader reader = proposed.read();
+  for (bool more = reader.next(); more;) {
+    const std::string key(reader.key());
+    Request request{load<Action>(key, sizeof(Node)), "pending", {}};
+    for (; more && reader.key() == key; more = reader.next()) request.members.push_back(load<Member>(reader.payload()));
+    raise(request);
+  }
+  sync();
+  return counts;
 }
 
 void Requests::raise(const Request& request) {
   const pg::Arena memory;
   const pg::AllocateIn scope(memory);
+  const auto list_of = [&](auto field) {
+    std::vector<int64_t> list(request.members.size());
+    std::ranges::transform(request.members, list.begin(), field);
+    return pg::make_array(list);
+  };
   const Datum id = Int64GetDatum(batch_.dry_run ? 0 : batch_.entity.draw_numbers("er_request_ids"));
-  requests_.insert({id, pg::make_text(name_of(request.action)), pg::make_text(request.status),
-                    pg::make_array(request.records), pg::make_array(request.old_ids), pg::make_array(request.groups),
-                    Int64GetDatum(batch_.id)});
-  for (const int64_t record : request.records) pending_.insert({Int64GetDatum(record), id});
+  requests_.insert({id, pg::make_text(name_of(request.action)), pg::make_text(request.status), list_of(&Member::record),
+                    list_of(&Member::old_id), list_of(&Member::group), Int64GetDatum(batch_.id)});
+  for (const Member& member : request.members) pending_.insert({Int32GetDatum(member.record), id});
   ++raised_count_;
 }
 
-void Requests::store() {
-  for (const int64_t id : std::exchange(unrepeated_, {})) settle(id, "superseded");
-  for (const Request& request : std::exchange(to_raise_, {})) {
-    check_interrupts();
-    raise(request);
-  }
+void Requests::sync() {
   requests_.sync();
   pending_.sync();
 }

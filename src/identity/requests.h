@@ -1,7 +1,6 @@
 #pragma once
 
-#include <map>
-#include <set>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <string>
 #include <vector>
 
@@ -15,30 +14,34 @@ Policy policy_of(const store::Entity& entity);
 // The change sets that wait for a steward, and those that did.
 class Requests {
  public:
+  struct Member {
+    GlobalId old_id;  // no_id for a new record
+    store::RecordNo record;
+    int32_t group;  // its proposed cluster, counted from 1
+
+    bool operator==(const Member&) const = default;
+  };
   struct Request {
     Action action;
     std::string status;
-    std::vector<int64_t> records;
-    std::vector<int64_t> old_ids;  // no_id for a new record
-    std::vector<int64_t> groups;   // the proposed cluster of each, counted from 1
+    std::vector<Member> members;
   };
 
   explicit Requests(store::Batch& batch);
 
   // Fails if there is no such request.
   Request read(int64_t id);
-  void settle(int64_t id, const char* status);
+  void settle(int64_t id, const Request& request, const char* status);
 
   // Brings in the other records of the record's pending request.
   void gather(store::Scope& scope, store::RecordNo record);
 
-  // In a merge: load, judge each change set, and store. A pending request that no change set repeats is superseded.
-  void load(store::Scope& scope);
-  Verdict judge(const ChangeSet& set, const Policy& policy, const store::Scope& scope,
-                const std::vector<Node>& clusters);
-  void store();
+  // Gives the scope's clusters their IDs under the policy, and raises a request for each change set that must wait. A
+  // pending request that no change set repeats is superseded.
+  store::Counts assign_ids(store::Scope& scope, const std::vector<Node>& clusters);
 
   int64_t raised_count() const { return raised_count_; }
+  void sync();
 
  private:
   void raise(const Request& request);
@@ -46,11 +49,7 @@ class Requests {
   store::Batch& batch_;
   store::VersionedTable requests_;
   store::VersionedTable pending_;  // each record of a pending request
-  std::set<int64_t> gathered_;
-  std::map<Node, int64_t> request_of_;
-  std::set<int64_t> compared_;
-  std::set<int64_t> unrepeated_;
-  std::vector<Request> to_raise_;
+  boost::unordered_flat_set<int64_t> gathered_;
   int64_t raised_count_ = 0;
 };
 

@@ -1,9 +1,7 @@
 #include "identity/reviews.h"
 
-#include <map>
 #include <tuple>
 
-#include "base/interrupt.h"
 #include "pg/optional_value.h"
 
 namespace er::identity {
@@ -47,41 +45,50 @@ void Reviews::gather(store::Scope& scope, store::RecordNo record) {
               [&](const pg::StoredRow& review) { scope.gather(record_in(review, record_a)); });
 }
 
-void Reviews::replace(store::Scope& scope, Clusters& clusters, std::vector<Doubt> doubts,
+void Reviews::replace(store::Scope& scope, Clusters& clusters, Spool<Doubt>& doubts,
                       FunctionRef<Wording(const Doubt&)> describe) {
-  using ClusterPair = std::pair<Node, Node>;
-  const auto clusters_of = [&](Node a, Node b) -> ClusterPair {
-    return std::minmax({clusters.cluster_of(a), clusters.cluster_of(b)});
+  const auto key_of = [&](Node a, Node b) {
+    const auto [least, other] = std::minmax({clusters.cluster_of(a), b == no_node ? b : clusters.cluster_of(b)});
+    return big_endian(uint64_t{least} << 32 | other);
   };
-
-  std::multimap<ClusterPair, int64_t> stored;
+  Sorter stored_ids(batch_.workspace);
   scope.for_each_row_of(table_, by_a, [&](Node a, const pg::StoredRow& review) {
-    const Node b = scope.node_of(record_in(review, record_b));
-    stored.emplace(b == no_node ? ClusterPair(no_node, no_node) : clusters_of(a, b), review.integer(review_id));
+    stored_ids.add(bytes_of(key_of(a, scope.node_of(record_in(review, record_b)))),
+                   bytes_of(review.integer(review_id)));
+  });
+  Sorter open_doubts(batch_.workspace);
+  doubts.for_each([&](const Doubt& doubt) {
+    if (clusters.cluster_of(doubt.a) != clusters.cluster_of(doubt.b) && clusters.could_link(doubt.a, doubt.b))
+      open_doubts.add(bytes_of(key_of(doubt.a, doubt.b)), bytes_of(doubt));
   });
 
-  std::erase_if(doubts, [&](const Doubt& doubt) {
-    return clusters.cluster_of(doubt.a) == clusters.cluster_of(doubt.b) || !clusters.could_link(doubt.a, doubt.b);
-  });
-  std::ranges::sort(doubts, {}, [&](const Doubt& doubt) {
-    check_interrupts();
-    return std::tuple(clusters_of(doubt.a, doubt.b), doubt.rule, -doubt.score.value_or(0), doubt.a, doubt.b);
-  });
+  Sorter::Reader stored = stored_ids.read();
+  bool has_stored = stored.next();
+  const auto take_stored = [&] {
+    const auto id = load<int64_t>(stored.payload());
+    has_stored = stored.next();
+    return id;
+  };
+  const auto rank_of = [](const Doubt& it) { return std::tuple(it.rule, -it.score.value_or(0), it.a, it.b); };
   pg::Arena memory;
-  std::optional<ClusterPair> last;
-  for (const Doubt& doubt : doubts) {
-    const ClusterPair pair = clusters_of(doubt.a, doubt.b);
-    if (std::exchange(last, pair) == pair) continue;
+  Sorter::Reader reader = open_doubts.read();
+  for (bool more = reader.next(); more;) {
+    const std::string pair(reader.key());
+    auto doubt = load<Doubt>(reader.payload());
+    while ((more = reader.next()) && reader.key() == pair)
+      doubt = std::ranges::min({doubt, load<Doubt>(reader.payload())}, {}, rank_of);
     memory.reset();
     const pg::AllocateIn row(memory);
-    const auto kept = stored.extract(pair);
-    const int64_t id = kept ? kept.mapped() : batch_.dry_run ? 0 : batch_.entity.draw_numbers("er_review_ids");
+    while (has_stored && stored.key() < pair) table_.remove_all(by_id, {Int64GetDatum(take_stored())});
+    const int64_t id = has_stored && stored.key() == pair ? take_stored()
+                       : batch_.dry_run                   ? 0
+                                                          : batch_.entity.draw_numbers("er_review_ids");
     const Wording wording = describe(doubt);
     table_.put({Int64GetDatum(id), Int32GetDatum(scope.number(doubt.a)), Int32GetDatum(scope.number(doubt.b)),
                 pg::make_text(wording.rule), pg::optional_real(doubt.score),
                 pg::make_optional_text(wording.explanation)});
   }
-  for (const auto& [pair, id] : stored) table_.remove_all(by_id, {Int64GetDatum(id)});
+  while (has_stored) table_.remove_all(by_id, {Int64GetDatum(take_stored())});
   table_.sync();
 }
 

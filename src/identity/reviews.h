@@ -2,8 +2,8 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
+#include "base/spool.h"
 #include "identity/clusters.h"
 #include "store/scope.h"
 
@@ -33,7 +33,7 @@ class Reviews {
   void gather(store::Scope& scope, store::RecordNo record);
 
   // Makes these the scope's reviews. One for the same two clusters keeps its ID.
-  void replace(store::Scope& scope, Clusters& clusters, std::vector<Doubt> doubts,
+  void replace(store::Scope& scope, Clusters& clusters, Spool<Doubt>& doubts,
                FunctionRef<Wording(const Doubt&)> describe);
 
  private:

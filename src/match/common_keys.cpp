@@ -14,36 +14,33 @@ CommonKeys::CommonKeys(store::Batch& batch)
              {{"key_hash", BYTEAOID}, {"rule", TEXTOID}, {"value", TEXTOID}, {"records", INT8OID}}),
       any_(table_.first(0, {}) != nullptr) {}
 
-CommonKeys::Common* CommonKeys::find(const Hash128& key) {
+const CommonKey* CommonKeys::find(const Hash128& key) {
   if (!any_) return nullptr;
   if (const auto found = known_.find(key); found != known_.end()) return &found->second;
-  if (starts_over_) return nullptr;
   const Datum bytes = pg::make_text(bytes_of(key));
   const pg::StoredRow* row = table_.first(0, {bytes});
   pfree(DatumGetPointer(bytes));
   if (row == nullptr) return nullptr;
-  return &(known_[key] = {std::string(row->text(rule_name)), std::string(row->text(value)), row->integer(records)});
+  return &(
+      known_[key] = {key, std::string(row->text(rule_name)), std::string(row->text(value)), row->integer(records)});
 }
 
 std::optional<int64_t> CommonKeys::count_of(const Hash128& key) {
-  const Common* common = find(key);
+  const CommonKey* common = find(key);
   return common != nullptr && common->count > 0 ? std::optional(common->count) : std::nullopt;
 }
 
-void CommonKeys::add(const Hash128& key, const std::string& rule, const std::string& text, int64_t count) {
-  // Its holders may spell it differently, and which of them is at hand must not cause a write.
-  Common& common = known_[key];
-  common = {rule, common.text.empty() ? text : common.text, count};
-  any_ = true;
+void CommonKeys::note(std::span<const CommonKey> keys) {
+  for (const auto& [key, rule, text, count] : keys) {
+    // Its holders may spell it differently, and which of them is at hand must not cause a write.
+    CommonKey& known = known_[key];
+    known = {key, rule, known.text.empty() ? text : known.text, count};
+    any_ = true;
+  }
 }
-
-void CommonKeys::recount(const Hash128& key, int64_t count) { find(key)->count = count; }
-
-void CommonKeys::remove(const Hash128& key) { recount(key, 0); }
 
 void CommonKeys::start_over() {
   known_.clear();
-  starts_over_ = true;
   table_.scan([&](const pg::StoredRow& row) {
     if (row.text(key_hash).size() == sizeof(Hash128)) known_[load<Hash128>(row.text(key_hash))].text = row.text(value);
   });

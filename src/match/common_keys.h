@@ -2,12 +2,20 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "base/hash.h"
 #include "store/versioned_table.h"
 
 namespace er::match {
+
+struct CommonKey {
+  Hash128 key;
+  std::string rule;
+  std::string text;
+  int64_t count = 0;  // of its records; 0 once it is no longer common
+};
 
 // The keys that too many records share to mean anything: the rows of `common_keys`.
 class CommonKeys {
@@ -19,28 +27,19 @@ class CommonKeys {
   // How many records share it; nothing if it is not common.
   std::optional<int64_t> count_of(const Hash128& key);
 
-  void add(const Hash128& key, const std::string& rule, const std::string& text, int64_t count);
-  void recount(const Hash128& key, int64_t count);
-  void remove(const Hash128& key);
+  void note(std::span<const CommonKey> keys);
 
-  // For a batch that counts every key: only those that it adds will remain.
+  // For a batch that counts every key: only those that it notes will remain.
   void start_over();
 
   void store();
 
  private:
-  struct Common {
-    std::string rule;
-    std::string text;
-    int64_t count = 0;  // 0 once it is removed
-  };
-
-  Common* find(const Hash128& key);
+  const CommonKey* find(const Hash128& key);
 
   store::VersionedTable table_;
   bool any_ = false;
-  bool starts_over_ = false;
-  std::map<Hash128, Common> known_;
+  std::map<Hash128, CommonKey> known_;
 };
 
 }  // namespace er::match

@@ -1,9 +1,7 @@
 #include "match/key_rule.h"
 
-#include <set>
-
-#include "base/interrupt.h"
 #include "base/text.h"
+#include "match/followers.h"
 #include "pg/key_text.h"
 
 namespace er::match {
@@ -15,14 +13,14 @@ std::string keys_argument(const store::ConfigRow& config) {
 
 }  // namespace
 
-KeyRule::KeyRule(const store::ConfigRow& config, const store::Dataset& dataset)
-    : LinkRule(config),
+KeyRule::KeyRule(Workspace& workspace, const store::ConfigRow& config, const store::Dataset& dataset)
+    : KeyedRule(config, dataset),
       parts_(config.text("keys"), store::readable_columns(dataset), {.argument = keys_argument(config)}),
       condition_(config, dataset),
       is_for_review_(config.flag("review")),
       is_case_sensitive_(config.flag("case_sensitive")),
       most_shared_(config.integer("max_shared")),
-      seed_(hash64(name())) {
+      blocks_(std::in_place, workspace) {
   refuse_volatile(parts_, keys_argument(config));
   for (size_t i = 0; i < parts_.size(); ++i) {
     canonical_.emplace_back(parts_.result(i),
@@ -30,7 +28,7 @@ KeyRule::KeyRule(const store::ConfigRow& config, const store::Dataset& dataset)
   }
 }
 
-void KeyRule::keys(pg::RowView record, std::vector<Hash128>& keys) {
+void KeyRule::append_keys(pg::RowView record, std::vector<Hash128>& keys) {
   bytes_.clear();
   for (size_t i = 0; i < parts_.size(); ++i) {
     const pg::Value part = parts_.evaluate(i, record);
@@ -51,42 +49,62 @@ std::string KeyRule::key_text(pg::RowView record, const Hash128& /*key*/) {
   return join(parts);
 }
 
-// Pairs are taken in the order of their nodes, as the contract says, but few need trying: once a node has joined an
-// earlier one of its bucket, each link that it could make has been made by that one, or refused for good.
-void KeyRule::link(store::Scope& scope, Buckets& buckets, IsCommon /*is_common*/, LinkSink& sink) {
-  if (is_for_review_) return buckets.for_each([&](std::span<const Node> bucket) { raise_doubts(scope, bucket, sink); });
+void KeyRule::add_block(std::span<const Node> nodes) {
+  for (const Node node : nodes) blocks_.value().add(node);
+  blocks_.value().add(no_node);
+}
 
-  std::vector<Node> next(scope.size(), no_node);
-  buckets.for_each([&](std::span<const Node> bucket) {
-    for (size_t i = 1; i < bucket.size(); ++i) next[bucket[i - 1]] = bucket[i];
+void KeyRule::for_each_block(FunctionRef<void(std::vector<Node>&)> visit) {
+  std::vector<Node> nodes;
+  blocks_.value().for_each([&](Node node) {
+    if (node != no_node) return nodes.push_back(node);
+    visit(nodes);
+    nodes.clear();
   });
+  blocks_.reset();
+}
+
+// Pairs are taken in the order of their nodes, as the contract says. Without a condition few need trying: once a node
+// has joined an earlier one of its block, that one has made each link that it could make, or was refused for good.
+void KeyRule::link(store::Scope& scope, LinkSink& sink) {
+  if (is_for_review_) return raise_doubts(scope, sink);
+  Followers followers(scope.size(), condition_.is_set() ? Followers::Skip::own_cluster : Followers::Skip::retired,
+                      sink);
+  for_each_block([&](std::vector<Node>& nodes) { followers.add_block(nodes); });
+  std::vector<Node> joined;
   for (Node a = 0; a < scope.size(); ++a) {
-    for (Node previous = a; next[previous] != no_node;) {
-      check_interrupts();
-      const Node b = next[previous];
-      if (condition_.is_set()) {
-        if (sink.cluster_of(a) != sink.cluster_of(b) && condition_.holds(scope, a, b)) sink.link(a, b, {});
-        previous = b;
-      } else if (sink.link(a, b, {})) {
-        next[previous] = std::exchange(next[b], no_node);
-      } else {
-        previous = b;
-      }
-    }
+    joined.clear();
+    const bool refusals_last = followers.for_each_of(a, [&](Node b) {
+      if (condition_.holds(scope, a, b) && sink.link(a, b, {})) joined.push_back(b);
+      return true;
+    });
+    if (!refusals_last || condition_.is_set()) continue;
+    for (const Node b : joined) followers.retire(b);
   }
 }
 
-void KeyRule::raise_doubts(store::Scope& scope, std::span<const Node> bucket, LinkSink& sink) {
-  // Without a condition, a cluster's first node speaks for it.
-  std::vector<Node> nodes;
-  std::set<Node> clusters;
-  std::ranges::copy_if(bucket, std::back_inserter(nodes),
-                       [&](Node node) { return condition_.is_set() || clusters.insert(sink.cluster_of(node)).second; });
-  for (auto a = nodes.begin(); a != nodes.end(); ++a) {
-    for (auto b = a + 1; b != nodes.end(); ++b) {
-      check_interrupts();
-      if (sink.cluster_of(*a) != sink.cluster_of(*b) && condition_.holds(scope, *a, *b)) sink.doubt(*a, *b, {});
+void KeyRule::raise_doubts(store::Scope& scope, LinkSink& sink) {
+  constexpr size_t most_doubts_of_a_record = 100;  // all of its pairs, under the default max_shared
+  Followers followers(scope.size(), Followers::Skip::own_cluster, sink);
+  std::vector<bool> is_seen(scope.size());
+  for_each_block([&](std::vector<Node>& nodes) {
+    if (!condition_.is_set()) {  // a cluster's first node then speaks for it
+      std::erase_if(nodes, [&](Node node) {
+        const bool was_seen = is_seen[sink.cluster_of(node)];
+        is_seen[sink.cluster_of(node)] = true;
+        return was_seen;
+      });
+      for (const Node node : nodes) is_seen[sink.cluster_of(node)] = false;
     }
+    followers.add_block(nodes);
+  });
+  for (Node a = 0; a < scope.size(); ++a) {
+    size_t count = 0;
+    followers.for_each_of(a, [&](Node b) {
+      if (!condition_.holds(scope, a, b)) return true;
+      sink.doubt(a, b, {});
+      return ++count < most_doubts_of_a_record;
+    });
   }
 }
 

@@ -1,26 +1,21 @@
 #include "match/link_rule.h"
 
-#include "base/bytes.h"
-
 namespace er::match {
 
-void Buckets::add(std::span<const Node> nodes) {
-  constexpr size_t nodes_in_a_row = 4096;
-  pending_.push_back(static_cast<Node>(nodes.size()));
-  pending_.insert(pending_.end(), nodes.begin(), nodes.end());
-  if (pending_.size() < nodes_in_a_row) return;
-  spool_.add({}, bytes_of_all<Node>(pending_));
-  pending_.clear();
-}
-
-void Buckets::for_each(FunctionRef<void(std::span<const Node>)> visit) {
-  const auto visit_all = [&](std::span<const Node> packed) {
-    for (; !packed.empty(); packed = packed.subspan(packed[0] + 1)) visit(packed.subspan(1, packed[0]));
-  };
-  for (Sorter::Reader reader = spool_.read(); reader.next();) {
-    visit_all({reinterpret_cast<const Node*>(reader.payload().data()), reader.payload().size() / sizeof(Node)});
+const std::vector<Hash128>& KeyedRule::keys_of(pg::RowView record) {
+  keys_.clear();
+  if (!layout_.is_active(record)) return keys_;
+  key_memory_.reset();
+  const pg::AllocateIn scope(key_memory_);
+  try {
+    append_keys(record, keys_);
+  } catch (pg::ServerError& error) {
+    error.explain(concat("in rule ", quoted_name(name()), ", on record ", quoted_name(layout_.key_of(record)),
+                         " of source ", quoted_name(layout_.source_of(record))),
+                  "Write the rule so that it copes with every value, or keep such rows out with er.add_check.");
+    throw;
   }
-  visit_all(pending_);
+  return keys_;
 }
 
 void refuse_volatile(const pg::Expressions& expressions, const std::string& argument) {

@@ -7,36 +7,14 @@
 #include <vector>
 
 #include "base/hash.h"
-#include "base/links.h"
-#include "base/sorter.h"
+#include "base/link_sink.h"
 #include "pg/expression.h"
 #include "store/scope.h"
 
 namespace er::match {
 
-// One rule's buckets among the records in scope: for each key that is not common, the two or more nodes that have it.
-class Buckets {
- public:
-  explicit Buckets(Workspace& workspace) : spool_(workspace) {}
-
-  void add(std::span<const Node> nodes);
-  void for_each(FunctionRef<void(std::span<const Node>)> visit);  // nodes ascend within a bucket
-
- private:
-  Sorter spool_;
-  std::vector<Node> pending_;  // each bucket's size, then its nodes
-};
-
-// Whether over the rule's limit of records, in scope or not, have the key.
-using IsCommon = FunctionRef<bool(const Hash128&)>;
-
-// Takes a key with all the records in scope that have it, and says whether they may link.
-using BucketSink = FunctionRef<bool(const Hash128&, std::span<const store::RecordNo>)>;
-
-// A way to link records. A batch calls these in the order in which they stand.
-//
-// Rows are records (store/records.h). Whether two records link may depend on them, on the rule and on which keys are
-// common, and on nothing else: that is what lets a batch look only at the neighbourhood of what changed.
+// A way to link records, whose rows store/records.h describes. Whether two records link may depend on them, on the
+// rule and on which keys are common, and on nothing else: that lets a batch look only around what has changed.
 class LinkRule {
  public:
   explicit LinkRule(const store::ConfigRow& config) : name_(config.text("rule")) {}
@@ -44,42 +22,41 @@ class LinkRule {
 
   const std::string& name() const { return name_; }
 
-  // At the start of a run, not of a steward's call: reads what it needs from outside, or trains. Records whose links
-  // that changes go into the batch's `work.to_match`.
-  virtual void refresh(store::Scope& /*scope*/, bool /*skips_guard*/) {}
-
-  // What its links depend on beside its configuration, such as a model. If that changes, all is matched again.
-  virtual std::string state_stamp() const { return {}; }
-
-  // Appends an active record's keys, each once. Only records that share a key, or are partners, can link.
-  // Seed the hashes with the rule's name.
-  virtual void keys(pg::RowView /*record*/, std::vector<Hash128>& /*keys*/) {}
-  virtual size_t most_shared() const { return 0; }
-  virtual std::string key_text(pg::RowView /*record*/, const Hash128& /*key*/) { return {}; }
-
-  // For finding the neighbourhood. Yes is always safe, but makes it larger.
-  virtual bool may_link(pg::RowView /*a*/, pg::RowView /*b*/) { return true; }
-  virtual void gather_partners(store::Scope& /*scope*/, store::RecordNo /*record*/) {}
-
-  // Whether a record's partners are all the records of other clusters that it may link with, until it changes.
-  virtual bool knows_all_partners() const { return false; }
-
-  // Each active record in scope, in the order of the nodes, with its keys.
-  virtual void visit(Node /*node*/, pg::RowView /*record*/, std::span<const Hash128> /*keys*/) {}
-
-  // A rule with many keys may sort its records itself, and is then visited without keys. It says about how many keys
-  // they have, and hands over each, in order.
-  virtual bool fills_own_buckets() const { return false; }
-  virtual size_t key_count() const { return 0; }
-  virtual void fill_buckets(store::Scope& /*scope*/, BucketSink /*admit*/) {}
-
-  virtual void link(store::Scope& scope, Buckets& buckets, IsCommon is_common, LinkSink& sink) = 0;
+  // Hands over its links in a scope that form_blocks has sealed.
+  virtual void link(store::Scope& scope, LinkSink& sink) = 0;
 
   // Why two records link, for er.explain and reviews.
   virtual std::optional<std::string> explain(pg::RowView /*a*/, pg::RowView /*b*/) { return std::nullopt; }
 
  private:
   std::string name_;
+};
+
+// A rule that links only records which share one of its keys.
+class KeyedRule : public LinkRule {
+ public:
+  KeyedRule(const store::ConfigRow& config, const store::Dataset& dataset)
+      : LinkRule(config), layout_(dataset), seed_(hash64(name())) {}
+
+  // Each once, and none unless the record is active. Valid until the next call.
+  const std::vector<Hash128>& keys_of(pg::RowView record);
+
+  // A key that more records share is common, and links nothing.
+  virtual size_t most_shared() const = 0;
+  virtual std::string key_text(pg::RowView record, const Hash128& key) = 0;
+
+  // For two records that share a key. Yes is always safe, but makes the scope larger.
+  virtual bool may_link(pg::RowView a, pg::RowView b) = 0;
+
+ protected:
+  virtual void append_keys(pg::RowView record, std::vector<Hash128>& keys) = 0;
+
+  const store::RecordLayout layout_;
+  const uint64_t seed_;  // of its keys' hashes
+
+ private:
+  pg::Arena key_memory_;
+  std::vector<Hash128> keys_;
 };
 
 // A rule's `condition`, which may hold either way round.

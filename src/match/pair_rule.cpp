@@ -60,11 +60,11 @@ void read_pairs(store::Batch& batch, store::Scope& scope, const std::string& rel
 
 PairRule::PairRule(store::Batch& batch, const store::ConfigRow& config)
     : LinkRule(config),
+      Partners(batch, name(), config.real(config.has("review_at") ? "review_at" : "merge_at")),
       batch_(batch),
       config_(config),
       condition_(config, batch.entity.main_dataset()),
-      merge_at_(config.real("merge_at")),
-      partners_(batch, name(), config.has("review_at") ? config.real("review_at") : merge_at_) {}
+      merge_at_(config.real("merge_at")) {}
 
 std::string PairRule::query_of(const std::string& name) {
   const std::string relation = pg::relation_name(pg::find_relation(name));
@@ -144,13 +144,13 @@ void PairRule::refresh(store::Scope& scope, bool skips_guard) {
       .check(counts, [&] { return stored_count; });
 }
 
-void PairRule::link(store::Scope& scope, Buckets& /*buckets*/, IsCommon /*is_common*/, LinkSink& sink) {
+void PairRule::link(store::Scope& scope, LinkSink& sink) {
   Sorter links(batch_.workspace);
   std::string key;
   StoredPairs pairs(batch_);
   scope.for_each_row_of(pairs, StoredPairs::by_first, [&](Node a, const pg::StoredRow& pair) {
     const Node b = scope.node_of(static_cast<RecordNo>(pair.integer(StoredPairs::second_record)));
-    if (!partners_.counts(pair) || b == no_node || !scope.is_active(a) || !scope.is_active(b)) return;
+    if (!is_own(pair) || b == no_node || !scope.is_active(a) || !scope.is_active(b)) return;
     key.clear();
     append_sortable(key, descending(pair.real(StoredPairs::score)));
     append_sortable(key, std::min(a, b));

@@ -6,7 +6,7 @@
 namespace er::match {
 
 // er.add_match_pairs: links the pairs in a relation that another matcher fills.
-class PairRule final : public LinkRule {
+class PairRule final : public LinkRule, public Partners {
  public:
   PairRule(store::Batch& batch, const store::ConfigRow& config);
 
@@ -14,16 +14,15 @@ class PairRule final : public LinkRule {
   static std::string query_of(const std::string& name);
   static pg::ResultTypes query_types() { return {TEXTOID, TEXTOID, TEXTOID, TEXTOID, FLOAT8OID}; }
 
-  void refresh(store::Scope& scope, bool skips_guard) override;
-  void gather_partners(store::Scope& scope, store::RecordNo record) override { partners_.gather(scope, record); }
-  void link(store::Scope& scope, Buckets& buckets, IsCommon is_common, LinkSink& sink) override;
+  // Reads the relation, and stores the pairs that differ.
+  void refresh(store::Scope& scope, bool skips_guard);
+  void link(store::Scope& scope, LinkSink& sink) override;
 
  private:
   store::Batch& batch_;
   store::ConfigRow config_;
   PairCondition condition_;
   double merge_at_;
-  Partners partners_;
 };
 
 }  // namespace er::match

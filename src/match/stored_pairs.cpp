@@ -41,7 +41,7 @@ void StoredPairs::replace(store::Scope& scope, const std::string& rule_name, Sor
   sync();
 }
 
-bool Partners::counts(const pg::StoredRow& pair) const {
+bool Partners::is_own(const pg::StoredRow& pair) const {
   return pair.text(StoredPairs::rule) == rule_ && pair.real(StoredPairs::score) >= least_score_;
 }
 
@@ -55,7 +55,7 @@ void Partners::gather(store::Scope& scope, RecordNo record) {
   for (const size_t index : {StoredPairs::by_first, StoredPairs::by_second}) {
     const size_t other = index == StoredPairs::by_first ? StoredPairs::second_record : StoredPairs::first_record;
     pairs_->find(index, {Int32GetDatum(record)}, [&](const pg::StoredRow& pair) {
-      if (counts(pair)) scope.gather(record_in(pair, other));
+      if (is_own(pair)) scope.gather(record_in(pair, other));
     });
   }
 }

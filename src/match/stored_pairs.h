@@ -30,14 +30,17 @@ class StoredPairs : public store::VersionedTable {
   Workspace& workspace_;
 };
 
-// Finds the records that one rule's stored pairs name beside a record.
+// The part of a rule that has stored pairs. It finds the records that they name beside a record.
 class Partners {
  public:
   Partners(store::Batch& batch, std::string rule, double least_score)
       : batch_(batch), rule_(std::move(rule)), least_score_(least_score) {}
 
-  bool counts(const pg::StoredRow& pair) const;
   void gather(store::Scope& scope, store::RecordNo record);
+
+ protected:
+  // Whether the pair is of this rule, and scores enough.
+  bool is_own(const pg::StoredRow& pair) const;
 
  private:
   store::Batch& batch_;

@@ -1,6 +1,9 @@
 #include "run/merger.h"
 
+#include "base/interrupt.h"
 #include "base/text.h"
+#include "match/blocking.h"
+#include "match/neighbours.h"
 #include "store/stamp.h"
 
 namespace er::run {
@@ -9,11 +12,14 @@ namespace {
 // Takes one rule's links into the clusters.
 class RuleSink final : public LinkSink {
  public:
-  RuleSink(identity::Clusters& clusters, std::vector<identity::Doubt>& doubts, uint32_t position, match::LinkRule& rule,
+  RuleSink(identity::Clusters& clusters, Spool<identity::Doubt>& doubts, uint32_t position, match::LinkRule& rule,
            const LinkVisitor& visit)
       : clusters_(clusters), doubts_(doubts), position_(position), rule_(rule), visit_(visit) {}
 
   Node cluster_of(Node node) override { return clusters_.cluster_of(node); }
+  bool could_link(Node a, Node b) override { return clusters_.could_link(a, b); }
+  std::optional<Barrier> barrier_between(Node a, Node b) override { return clusters_.barrier_between(a, b); }
+  Barrier::Side side_of(Node node, Barrier barrier) override { return clusters_.side_of(node, barrier); }
 
   bool link(Node a, Node b, std::optional<double> score) override {
     const bool is_shown = visit_ && cluster_of(a) != cluster_of(b);
@@ -23,12 +29,12 @@ class RuleSink final : public LinkSink {
   }
 
   void doubt(Node a, Node b, std::optional<double> score) override {
-    if (cluster_of(a) != cluster_of(b)) doubts_.push_back({std::min(a, b), std::max(a, b), position_, score});
+    if (cluster_of(a) != cluster_of(b)) doubts_.add({std::min(a, b), std::max(a, b), position_, score});
   }
 
  private:
   identity::Clusters& clusters_;
-  std::vector<identity::Doubt>& doubts_;
+  Spool<identity::Doubt>& doubts_;
   uint32_t position_;
   match::LinkRule& rule_;
   const LinkVisitor& visit_;
@@ -37,7 +43,13 @@ class RuleSink final : public LinkSink {
 }  // namespace
 
 Merger::Merger(store::Batch& batch, store::Scope& scope)
-    : batch_(batch), scope_(scope), matcher_(batch, scope), decisions_(batch), requests_(batch), reviews_(batch) {
+    : batch_(batch),
+      scope_(scope),
+      matcher_(batch, batch.entity.rules("er_match_rules")),
+      common_keys_(batch),
+      decisions_(batch),
+      requests_(batch),
+      reviews_(batch) {
   for (const store::ConfigRow& source : batch.entity.config("er_sources")) {
     if (source.flag("duplicate_free")) duplicate_free_.push_back(source.text("source_name"));
   }
@@ -51,29 +63,53 @@ std::string Merger::stamp() const {
   return stamp.text();
 }
 
-bool Merger::gather(std::span<const store::RecordNo> changed, bool changed_earlier) {
-  if (scope_.is_too_much(2 * changed.size()) || !matcher_.can_gather(changed_earlier)) return false;
+match::KeyIndex& Merger::index() {
+  if (index_) return *index_;
+  const pg::AllocateIn own(memory_);
+  return index_.emplace(batch_, matcher_.stamp());
+}
+
+// Gives up, and returns false, if that is too much.
+bool Merger::gather(const Changes& changes) {
+  if (changes.need_everything || scope_.is_too_much(2 * changes.records.size()) || !index().is_usable()) return false;
+  // Recounting a common key takes the versions that were replaced, which are at hand only for this batch.
+  if (changes.began_earlier && common_keys_.any()) return false;
   batch_.progress.begin("find linked records");
-  if (!scope_.gather_entities({}, changed)) return false;
-  matcher_.note_changes(changed);
+  if (!scope_.gather_entities({}, changes.records)) return false;
+
+  match::Neighbours neighbours(matcher_, scope_, index(), common_keys_, changes.records);
+  neighbours.find_new_keys([&](const Hash128& key, store::RecordNo record) { index().add(key, record); });
+  index().store_added();
+  common_keys_.note(neighbours.recount_common_keys(batch_.id));
   pg::Arena memory;
-  while (const pg::RowView* record = scope_.next_gathered()) {
+  for (size_t i = 0; i < scope_.gathered().size(); ++i) {  // the list grows meanwhile
+    check_interrupts();
     const pg::AllocateIn row(memory);
     batch_.progress.count();
-    const store::RecordNo number = scope_.layout().number_of(*record);
-    matcher_.gather_neighbours(*record);
+    const store::RecordNo number = scope_.gathered()[i];
+    common_keys_.note(neighbours.gather_around(scope_.lasting_record(number)));
     decisions_.gather(scope_, number);
     requests_.gather(scope_, number);
     reviews_.gather(scope_, number);
-    if (scope_.is_too_much(scope_.gathered_count())) return false;
+    if (scope_.is_too_much(scope_.gathered().size())) return false;
     memory.reset();
   }
   return true;
 }
 
-identity::Clusters Merger::constrained_clusters() {
+// Returns the records as clusters of one, under the constraints.
+identity::Clusters Merger::form_blocks(const Changes& changes) {
+  const bool everything = !gather(changes);
+  batch_.progress.begin("match");
+  const bool rebuilds_index = everything && !batch_.dry_run && (changes.outdate_index || !index().is_intact());
+  match::Blocking blocking =
+      match::form_blocks(batch_, matcher_, scope_, everything, common_keys_, rebuilds_index ? &index() : nullptr);
+  if (everything) common_keys_.start_over();
+  common_keys_.note(blocking.common_keys);
+  common_keys_.store();
+
   identity::Clusters clusters(scope_.size());
-  for (std::vector<uint32_t>& values : matcher_.conflict_values()) clusters.add_conflict_column(std::move(values));
+  for (std::vector<uint32_t>& values : blocking.conflict_values) clusters.add_conflict_column(std::move(values));
   clusters.reserve_marks(duplicate_free_.size());
   for (Node node = 0; node < scope_.size(); ++node) {
     if (!scope_.is_active(node)) clusters.exclude(node);
@@ -85,39 +121,31 @@ identity::Clusters Merger::constrained_clusters() {
   return clusters;
 }
 
-void Merger::cluster(bool has_gathered, bool rebuilds_index, const LinkVisitor& visit) {
-  batch_.progress.begin("match");
-  const auto take = [&](Node node, pg::RowView record) { matcher_.visit(node, record); };
-  has_gathered ? scope_.seal(take) : scope_.seal_with_everything(take);
-  matcher_.fill_buckets(rebuilds_index);
-
+std::vector<Node> Merger::cluster(const Changes& changes, const LinkVisitor& visit) {
+  identity::Clusters clusters = form_blocks(changes);
   batch_.progress.begin("cluster");
   decisions_.update_direct_deletes(scope_);
-  identity::Clusters clusters = constrained_clusters();
   decisions_.apply(scope_, clusters, [&](Node a, Node b, int64_t decision) {
     if (visit) visit({.a = a, .b = b, .rule = nullptr, .decision = decision});
   });
-  std::vector<identity::Doubt> doubts;
-  const match::LinkRules& rules = matcher_.rules();
+  Spool<identity::Doubt> doubts(batch_.workspace);
+  const auto& rules = matcher_.rules();
   for (uint32_t rule = 0; rule < rules.size(); ++rule) {
     RuleSink sink(clusters, doubts, rule, *rules[rule], visit);
-    matcher_.link(rule, sink);
+    pg::explained(concat("in rule ", quoted_name(rules[rule]->name())), {}, [&] { rules[rule]->link(scope_, sink); });
   }
-  reviews_.replace(scope_, clusters, std::move(doubts), [&](const identity::Doubt& doubt) {
+  for (match::FuzzyRule* rule : matcher_.rules_of<match::FuzzyRule>())
+    match::StoredPairs(batch_).replace(scope_, rule->name(), *rule->take_pairs_left());
+  reviews_.replace(scope_, clusters, doubts, [&](const identity::Doubt& doubt) {
     match::LinkRule& rule = *rules[doubt.rule];
-    const pg::RowView a = scope_.copy_of_record(doubt.a);  // first, as reading it ends the life of another record
+    const pg::RowView a = scope_.lasting_record(scope_.number(doubt.a));
     return identity::Reviews::Wording{rule.name(), rule.explain(a, scope_.record(doubt.b))};
   });
-  clusters_ = std::move(clusters).take();
+  return std::move(clusters).take();
 }
 
-store::Counts Merger::assign_ids() {
-  const identity::Policy policy = identity::policy_of(batch_.entity);
-  requests_.load(scope_);
-  store::Counts counts = identity::assign_ids(batch_, scope_, clusters_, [&](const identity::ChangeSet& set) {
-    return requests_.judge(set, policy, scope_, clusters_);
-  });
-  requests_.store();
+store::Counts Merger::assign_ids(const std::vector<Node>& clusters) {
+  store::Counts counts = requests_.assign_ids(scope_, clusters);
   counts.read = scope_.size();
   return counts;
 }

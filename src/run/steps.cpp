@@ -17,10 +17,11 @@ std::string survive_stamp(const store::Entity& entity) {
   return Publishing::stamp(entity, quality::Rules::configured(entity));
 }
 
-void drop_pairs_of_other_rules(store::Batch& batch, const match::LinkRules& rules) {
+void drop_pairs_of_other_rules(store::Batch& batch, const match::Matcher& matcher) {
   match::StoredPairs pairs(batch);
   pairs.scan([&](const pg::StoredRow& pair) {
-    if (std::ranges::count(rules, pair.text(match::StoredPairs::rule), &match::LinkRule::name) == 0) pairs.remove(pair);
+    if (std::ranges::count(matcher.rules(), pair.text(match::StoredPairs::rule), &match::LinkRule::name) == 0)
+      pairs.remove(pair);
   });
   pairs.sync();
 }
@@ -45,13 +46,13 @@ void Steps::merge(const std::vector<std::string>& skip_guard, bool rebuild) {
   {
     scope_ = std::make_unique<store::Scope>(batch_);
     Merger merger(batch_, *scope_);
-    merger.matcher().refresh(skip_guard);
+    merger.matcher().refresh(*scope_, skip_guard);
     store::Step& step = batch_.add_step("merge");
     const store::StepTimer timer(step);
     const std::string stamp = merger.stamp();
     const bool rules_changed = applied_.stamp_of(merge_subject) != stamp;
     if (rules_changed) {
-      drop_pairs_of_other_rules(batch_, merger.matcher().rules());
+      drop_pairs_of_other_rules(batch_, merger.matcher());
       match::StoredModel::drop_unused(batch_);
     }
     if (rules_changed || rebuild || !batch_.work.to_match.empty()) {
@@ -92,13 +93,13 @@ void Steps::repeat_finished_steps() {
 void Steps::merge_changed(Merger& merger, bool everything, bool rules_changed, store::Step& step) {
   std::vector<store::RecordNo> changed = std::exchange(batch_.work.to_match, {});
   sort_and_drop_repeats(changed);
-  const bool has_gathered = !everything && merger.gather(changed, backlog_.had_records_to_match());
-  const bool may_build_index = !has_gathered && !batch_.dry_run;
-  merger.cluster(has_gathered,
-                 may_build_index && (rules_changed || !changed.empty() || !merger.matcher().has_intact_index()));
+  const std::vector<Node> clusters = merger.cluster({.records = changed,
+                                                     .began_earlier = backlog_.had_records_to_match(),
+                                                     .need_everything = everything,
+                                                     .outdate_index = rules_changed || !changed.empty()});
   // A record that gets its first ID is published for that, and in a first load that is all of them.
   if (scope_->xref().is_unfilled()) changed = std::vector<store::RecordNo>();
-  step.counts = merger.assign_ids();
+  step.counts = merger.assign_ids(clusters);
   raised_requests_ += merger.raised_requests();
 
   for (const store::RecordNo record : changed) {

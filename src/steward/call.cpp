@@ -6,17 +6,16 @@
 
 namespace er::steward {
 
-int64_t Call::decide(const std::vector<Group>& groups, const std::vector<int32_t>& sides) {
-  std::vector<identity::Decisions::Member> members;
+int64_t Call::decide(const Groups& groups, const std::vector<int32_t>& sides) {
+  identity::Decisions decisions(batch);
+  const int64_t id = decisions.add(kind, arguments.optional_text(arguments.size() - 1));
   for (size_t group = 0; group < groups.size(); ++group) {
     for (const store::RecordNo record : groups[group]) {
-      members.push_back(
-          {record, static_cast<int32_t>(group), sides.empty() ? std::nullopt : std::optional(sides[group])});
+      decisions.add_member(id, record, static_cast<int32_t>(group),
+                           sides.empty() ? std::nullopt : std::optional(sides[group]));
       to_match.push_back(record);
     }
   }
-  identity::Decisions decisions(batch);
-  const int64_t id = decisions.add(kind, arguments.optional_text(arguments.size() - 1), members);
   decisions.sync();
   return id;
 }

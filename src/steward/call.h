@@ -13,7 +13,7 @@ namespace er::steward {
 
 struct Call {
   // Leaves a decision that holds each group together. With `sides`, groups on different ones are kept apart.
-  int64_t decide(const std::vector<Group>& groups, const std::vector<int32_t>& sides = {});
+  int64_t decide(const Groups& groups, const std::vector<int32_t>& sides = {});
 
   // The last thing to do with a regrouping.
   void carry_out(Regrouping& regrouping, const Regrouping::Order& order);

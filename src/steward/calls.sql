@@ -36,13 +36,9 @@ CREATE PROCEDURE er.release(entity text, decision_id bigint, comment text DEFAUL
 LANGUAGE c AS 'MODULE_PATHNAME', 'er_release';
 COMMENT ON PROCEDURE er.release IS 'ends a decision, an override or a direct delete, so that the rules apply again';
 
--- The record that a golden value goes with: that of its override, if it has one.
+-- The record that a golden value came from.
 CREATE FUNCTION er_internal.supplier_of(id bigint, attribute_name text) RETURNS integer STABLE LANGUAGE plpgsql AS $$
 BEGIN
-  RETURN coalesce(
-    (SELECT pin.record_no FROM xref JOIN (SELECT er_no, source_name, source_key FROM er_records) r USING (source_name, source_key)
-     JOIN er_overrides pin ON pin.record_no = r.er_no
-     WHERE xref.global_id = id AND pin.attribute = attribute_name ORDER BY pin.decision_id DESC LIMIT 1),
-    (SELECT value.record_no FROM er_lineage, unnest(records, origins) value (record_no, origin_no) JOIN er_origins USING (origin_no)
-     WHERE global_id = id AND attribute = attribute_name));
+  RETURN (SELECT value.record_no FROM er_lineage, unnest(records, origins) value (record_no, origin_no)
+          WHERE global_id = id AND origin_no IN (SELECT origin_no FROM er_origins WHERE attribute = attribute_name));
 END $$;

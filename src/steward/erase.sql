@@ -51,25 +51,30 @@ CREATE FUNCTION er_internal.person_key(dataset text, source_key text, given text
 $$;
 
 -- The records outside xref whose last ID was this one, or one that ended up in it. A record that has since gone to
--- another entity is someone else's.
+-- another cluster is someone else's. The tables may lack statistics, so windows and a map stand in for the joins that
+-- could then be planned as nested loops.
 CREATE FUNCTION er_internal.records_of_person(id bigint) RETURNS TABLE (source_name text, source_key text)
 STABLE LANGUAGE sql AS $$
-  WITH RECURSIVE outside AS (
-    SELECT DISTINCT ON (1, 2) source_name, source_key, global_id
-    FROM (SELECT source_name, source_key, global_id, er_until FROM er_past_xref WHERE global_id IS NOT NULL AND batch_id IS NOT NULL
+  WITH RECURSIVE held AS (
+    SELECT source_name, source_key, held.global_id, xref.global_id AS id_now,
+           CASE WHEN xref.source_key IS NULL AND source_key IS NOT NULL THEN
+             first_value(held.global_id) OVER (PARTITION BY source_name, source_key ORDER BY er_until DESC) END AS id_on_leaving,
+           er_until > 0 AND er_until = max(er_until) OVER (PARTITION BY held.global_id) AS is_last_member
+    FROM (SELECT source_name, source_key, global_id, er_until FROM er_past_xref WHERE global_id IS NOT NULL
           UNION ALL  -- for those whose history is pruned
           SELECT r.source_name, r.source_key, former.global_id, 0 FROM er_former_members former JOIN er_records r ON r.er_no = former.record_no) held
-    WHERE NOT EXISTS (SELECT FROM xref WHERE (xref.source_name, xref.source_key) = (held.source_name, held.source_key))
-    ORDER BY 1, 2, er_until DESC),
+    LEFT JOIN xref USING (source_name, source_key)),
   retired AS (
-    SELECT past.global_id, outside.global_id AS heir
-    FROM er_past_xref past JOIN outside USING (source_name, source_key)
-    WHERE past.global_id <> outside.global_id
-      AND past.er_until = (SELECT max(er_until) FROM er_past_xref last WHERE last.global_id = past.global_id)
-      AND NOT EXISTS (SELECT FROM xref WHERE xref.global_id = past.global_id)
-      AND NOT EXISTS (SELECT FROM er_heirs WHERE er_heirs.global_id = past.global_id)),
-  ids AS (SELECT id UNION SELECT retired.global_id FROM ids JOIN retired ON retired.heir = ids.id)
-  SELECT source_name, source_key FROM outside WHERE global_id IN (SELECT ids.id FROM ids)
+    SELECT global_id, array_agg(DISTINCT id_on_leaving) FILTER (WHERE id_on_leaving <> global_id) AS heirs
+    FROM held WHERE is_last_member GROUP BY global_id HAVING count(id_now) = 0 AND bool_or(id_on_leaving <> global_id)),
+  by_heir AS (
+    SELECT jsonb_object_agg(heir, ids) AS map
+    FROM (SELECT heir, jsonb_agg(global_id) AS ids FROM retired, unnest(heirs) heir
+          -- An ordered range takes the index even where one ID has most of the rows.
+          WHERE (SELECT global_id FROM xref WHERE global_id BETWEEN retired.global_id AND retired.global_id ORDER BY 1 LIMIT 1) IS NULL
+          GROUP BY heir) one),
+  ids AS (SELECT id UNION SELECT jsonb_array_elements((SELECT map FROM by_heir) -> ids.id::text)::bigint FROM ids)
+  SELECT DISTINCT source_name, source_key FROM held WHERE id_on_leaving IN (SELECT ids.id FROM ids)
 $$;
 
 -- Published rows from the time in which any of the records was a member, of whatever entity. Returns those IDs.

@@ -1,4 +1,4 @@
-// The links that hold an entity together. They are not stored, so its records are matched again.
+// The links that hold a cluster together. They are not stored, so its records are matched again.
 #include "pg/arguments.h"
 #include "pg/optional_value.h"
 #include "run/batch_shell.h"
@@ -15,24 +15,24 @@ ER_FUNCTION(er_links_of) {
     store::Scope scope(batch);
     run::Merger merger(batch, scope);
     gather_live_entity(scope, batch.entity, id);
-    std::vector<run::MadeLink> links;
-    merger.cluster(merger.gather({}, false), false, [&](const run::MadeLink& link) {
-      if (scope.ids()[link.a] == id && scope.ids()[link.b] == id) links.push_back(link);
+    Spool<run::MadeLink> links(batch.workspace);
+    merger.cluster({}, [&](const run::MadeLink& link) {
+      if (scope.ids()[link.a] == id && scope.ids()[link.b] == id) links.add(link);
     });
 
     const store::RecordLayout& layout = scope.layout();
     pg::Arena memory;
-    for (const run::MadeLink& link : links) {
+    links.for_each([&](const run::MadeLink& link) {
       const pg::AllocateIn row(memory);
-      const pg::RowView a = scope.copy_of_record(link.a);
-      const pg::RowView b = scope.copy_of_record(link.b);
+      const pg::RowView a = scope.lasting_record(scope.number(link.a));
+      const pg::RowView b = scope.record(link.b);
       const bool by_rule = link.rule != nullptr;
       result.add({a[layout.source], a[layout.key], b[layout.source], b[layout.key],
                   by_rule ? pg::Value(pg::make_text(link.rule->name())) : pg::Value(), pg::optional_real(link.score),
                   by_rule ? pg::make_optional_text(link.rule->explain(a, b)) : pg::Value(),
                   by_rule ? pg::Value() : pg::Value(Int64GetDatum(link.decision))});
       memory.reset();
-    }
+    });
   });
   return 0;
 }

@@ -19,19 +19,32 @@ pg::Value text_to_pin(const pg::Arguments& arguments, size_t position, const pg:
   return value ? pg::Value(pg::make_text(pg::Printer(attribute.type)(*value))) : pg::Value();
 }
 
-// The record whose value is published, else the most preferred.
+// The record with the attribute's newest override, else the one whose value is published, else the most preferred.
 store::RecordNo holder_of(store::Batch& batch, GlobalId id, const std::string& attribute) {
+  Regrouping cluster(batch);
+  const Group members = cluster.take_entity(id);
   store::RecordNo supplier = 0;
-  batch.entity.execute("SELECT er_internal.supplier_of($1, $2)", {id, attribute}, {INT4OID},
-                       [&](pg::RowView row) { supplier = static_cast<store::RecordNo>(row.integer(0)); });
+  int64_t newest = 0;
+  survive::Overrides overrides(batch);
+  for (const store::RecordNo member : members) {
+    overrides.find(survive::Overrides::by_record, {Int32GetDatum(member)}, [&](const pg::StoredRow& pin) {
+      if (pin.text(survive::Overrides::attribute) != attribute || pin.integer(survive::Overrides::decision) < newest)
+        return;
+      newest = pin.integer(survive::Overrides::decision);
+      supplier = member;
+    });
+  }
+  if (supplier == 0) {
+    batch.entity.execute("SELECT er_internal.supplier_of($1, $2)", {id, attribute}, {INT4OID},
+                         [&](pg::RowView row) { supplier = static_cast<store::RecordNo>(row.integer(0)); });
+  }
 
   const store::RecordLayout layout(batch.entity.main_dataset());
   const survive::SourceRanks rank_of(batch.entity);
-  Regrouping entity(batch);
-  return std::ranges::max(entity.take_entity(id), {}, [&](store::RecordNo number) {
-    const pg::RowView record = *entity.peek(number);
+  return std::ranges::max(members, {}, [&](store::RecordNo number) {
+    const pg::RowView record = cluster.row_of(number);
     return std::tuple(layout.is_active(record), number == supplier, rank_of(layout.source_of(record)),
-                      layout.key_of(record));
+                      std::string(layout.key_of(record)));
   });
 }
 

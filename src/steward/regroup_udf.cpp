@@ -17,7 +17,7 @@ void join(Call& call, Regrouping& regrouping, std::optional<GlobalId> keep_id) {
   call.carry_out(regrouping, order);
 }
 
-// The records become one entity, and are kept apart from those that they leave, which keep their IDs.
+// The records become one cluster, and are kept apart from those that they leave, which keep their IDs.
 void gather(Call& call, Regrouping& regrouping, Group records, Action action, GlobalId target = no_id) {
   sort_and_drop_repeats(records);
   Regrouping::Order order{regrouping.remainders(records), action, call.policy.persists_when_manual(action)};
@@ -28,7 +28,7 @@ void gather(Call& call, Regrouping& regrouping, Group records, Action action, Gl
 
   std::vector<int32_t> sides(order.groups.size(), 0);
   sides.push_back(1);
-  order.groups.push_back(std::move(records));
+  order.groups.add(records);
   call.decide(order.groups, sides);
   call.carry_out(regrouping, order);
 }

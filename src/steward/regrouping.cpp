@@ -1,43 +1,29 @@
 #include "steward/regrouping.h"
 
 #include <algorithm>
-#include <map>
 
 #include "base/vectors.h"
 
 namespace er::steward {
 
 void gather_live_entity(store::Scope& scope, const store::Entity& entity, GlobalId id) {
-  const size_t count_before = scope.gathered_count();
+  const size_t count_before = scope.gathered().size();
   scope.gather_entity(id);
-  if (scope.gathered_count() > count_before) return;
+  if (scope.gathered().size() > count_before) return;
   throw Error(sqlstate::undefined_object, concat("entity ", quoted_name(entity.name()), " has no live ID ", id),
               "If it was merged or split, er.resolve gives the IDs that its records have now.");
 }
 
-void Regrouping::note_gathered() {
-  while (const pg::RowView* record = scope_.next_gathered()) {
-    const store::RecordNo number = records_.emplace_back(scope_.layout().number_of(*record));
-    members_[id_of(number)].push_back(number);
-  }
-}
-
-const Group& Regrouping::records() {
-  note_gathered();
-  std::ranges::sort(records_);
-  return records_;
-}
-
-Group Regrouping::members_of(GlobalId id) {
-  note_gathered();
-  Group members = members_[id];
-  std::ranges::sort(members);
+Group Regrouping::members_of(GlobalId id) const {
+  Group members;
+  std::ranges::copy_if(records(), std::back_inserter(members), [&](store::RecordNo it) { return id_of(it) == id; });
   return members;
 }
 
 Group Regrouping::take_entity(GlobalId id) {
+  const ptrdiff_t count_before = std::ssize(records());
   gather_live_entity(scope_, batch_.entity, id);
-  return members_of(id);
+  return {records().begin() + count_before, records().end()};
 }
 
 Group Regrouping::take_records(std::span<const NamedRecord> names) {
@@ -45,7 +31,7 @@ Group Regrouping::take_records(std::span<const NamedRecord> names) {
   for (const auto& [source, key] : names) {
     const pg::StoredRow* record = scope_.records().keyed(pg::make_text(source), pg::make_text(key));
     if (record != nullptr) take(group.emplace_back(scope_.layout().number_of(*record)));
-    if (record == nullptr || id_of(group.back()) == no_id) {
+    if (record == nullptr || !scope_.was_in_xref(group.back())) {
       throw Error(sqlstate::undefined_object,
                   concat("source ", quoted_name(source), " has no active record ", quoted_name(key)),
                   "Name records as the entity's table \"xref\" lists them.");
@@ -56,18 +42,20 @@ Group Regrouping::take_records(std::span<const NamedRecord> names) {
 }
 
 std::string Regrouping::name_of(store::RecordNo record) {
-  const pg::RowView row = *peek(record);
+  const pg::RowView row = row_of(record);
   return concat("record ", quoted_name(scope_.layout().key_of(row)), " of source ",
                 quoted_name(scope_.layout().source_of(row)));
 }
 
-std::vector<Group> Regrouping::remainders(const Group& leaving) {
-  note_gathered();
-  std::vector<Group> groups;
-  for (auto entity = members_.upper_bound(no_id); entity != members_.end(); ++entity) {
-    Group left = members_of(entity->first);
-    std::erase_if(left, [&](store::RecordNo record) { return std::ranges::binary_search(leaving, record); });
-    if (!left.empty()) groups.push_back(std::move(left));
+Groups Regrouping::remainders(const Group& leaving) const {
+  Group left = records();
+  std::erase_if(left,
+                [&](store::RecordNo it) { return id_of(it) == no_id || std::ranges::binary_search(leaving, it); });
+  std::ranges::sort(left, {}, [&](store::RecordNo it) { return std::pair(id_of(it), it); });
+  Groups groups;
+  for (auto first = left.begin(); first != left.end();) {
+    const auto end = std::find_if(first, left.end(), [&](store::RecordNo it) { return id_of(it) != id_of(*first); });
+    groups.add({std::exchange(first, end), end});
   }
   return groups;
 }
@@ -75,25 +63,24 @@ std::vector<Group> Regrouping::remainders(const Group& leaving) {
 store::Counts Regrouping::carry_out(const Order& order) {
   scope_.seal([](Node, pg::RowView) {});
   std::vector<Node> clusters(scope_.size(), no_node);
-  for (const Group& group : order.groups) {
+  for (size_t i = 0; i < order.groups.size(); ++i) {
+    const auto group = order.groups[i];
     Node least = no_node;
     for (const store::RecordNo record : group) least = std::min(least, scope_.node_of(record));
     for (const store::RecordNo record : group) clusters[scope_.node_of(record)] = least;
   }
 
-  std::map<Node, GlobalId> kept_ids;
-  for (const auto& [id, group] : order.kept_ids) kept_ids[clusters[scope_.node_of(order.groups[group].front())]] = id;
+  std::vector<identity::Claim> granted;
+  granted.reserve(order.kept_ids.size());
+  for (const auto& [id, group] : order.kept_ids)
+    granted.push_back({id, clusters[scope_.node_of(order.groups[group].front())]});
 
-  return identity::assign_ids(batch_, scope_, clusters, [&](const identity::ChangeSet& set) {
-    using identity::Action;
-    if (set.action == Action::none) return identity::Verdict{set.action};
-    identity::Verdict verdict{order.action == Action::none ? set.action : order.action, order.persist};
-    for (const Node cluster : set.clusters) {
-      if (const auto kept = kept_ids.find(cluster); kept != kept_ids.end())
-        verdict.granted.push_back({kept->second, cluster});
-    }
-    return verdict;
-  });
+  const auto judge = [&](const identity::ChangeSet& set) -> identity::Verdict {
+    const identity::Action action = set.tally.action();
+    if (action == identity::Action::none) return {action};
+    return {order.action == identity::Action::none ? action : order.action, order.persist};
+  };
+  return identity::assign_ids(batch_, scope_, clusters, judge, granted);
 }
 
 }  // namespace er::steward

@@ -1,6 +1,5 @@
 // A steward's answers to a request.
 #include <algorithm>
-#include <map>
 #include <numeric>
 
 #include "identity/requests.h"
@@ -10,6 +9,7 @@ namespace er::steward {
 namespace {
 
 using Request = identity::Requests::Request;
+using Member = identity::Requests::Member;
 
 // Settles the request, and takes its records into the regrouping.
 Request answer(Call& call, Regrouping& regrouping, const char* status) {
@@ -23,33 +23,44 @@ Request answer(Call& call, Regrouping& regrouping, const char* status) {
   }
 
   bool is_current = true;
-  for (size_t i = 0; i < request.records.size(); ++i) {
-    const auto record = static_cast<store::RecordNo>(request.records[i]);
-    regrouping.take(record);
-    is_current = is_current &&
-                 regrouping.id_of(record) == (request.old_ids[i] == no_id ? store::waiting_id : request.old_ids[i]);
+  for (const Member& member : request.members) {
+    regrouping.take(member.record);
+    is_current = is_current && (member.old_id == no_id ? regrouping.is_waiting(member.record)
+                                                       : regrouping.id_of(member.record) == member.old_id);
   }
-  if (!is_current || regrouping.records().size() != request.records.size()) {
+  if (!is_current || regrouping.records().size() != request.members.size()) {
     throw Error(sqlstate::object_not_in_prerequisite_state,
                 concat("the records of request ", id, " have been regrouped since"),
                 "Call er.run, which replaces the request if one is still needed.");
   }
-  requests.settle(id, status);
-  requests.store();
+  requests.settle(id, request, status);
+  requests.sync();
   return request;
 }
 
-// The group that has most of the ID's records.
-size_t heir_of(GlobalId id, const Request& request) {
-  std::map<int64_t, size_t> shared;
-  for (size_t i = 0; i < request.records.size(); ++i) {
-    if (id != no_id && request.old_ids[i] == id) ++shared[request.groups[i]];
+Groups proposed_groups(std::vector<Member> members) {
+  std::ranges::sort(members, {}, [](const Member& member) { return std::pair(member.group, member.record); });
+  Groups groups;
+  Group group;
+  for (size_t i = 0; i < members.size(); ++i) {
+    group.push_back(members[i].record);
+    if (i + 1 == members.size() || members[i + 1].group != members[i].group) groups.add(std::exchange(group, {}));
   }
-  if (shared.empty()) {
-    throw Error(sqlstate::invalid_parameter_value, concat("keep_id ", id, " is none of the request's IDs"),
-                "Give one of its global_ids, or leave it out.");
+  return groups;
+}
+
+// The first of the groups that have most of the ID's records.
+size_t heir_of(GlobalId id, const Groups& groups, const Regrouping& regrouping) {
+  size_t heir = 0;
+  ptrdiff_t most = 0;
+  for (size_t i = 0; i < groups.size() && id != no_id; ++i) {
+    const auto shared = std::ranges::count(groups[i], id, [&](store::RecordNo it) { return regrouping.id_of(it); });
+    if (shared > most) heir = i;
+    most = std::max(most, shared);
   }
-  return std::ranges::max_element(shared, {}, [](const auto& group) { return group.second; })->first - 1;
+  if (most > 0) return heir;
+  throw Error(sqlstate::invalid_parameter_value, concat("keep_id ", id, " is none of the request's IDs"),
+              "Give one of its global_ids, or leave it out.");
 }
 
 }  // namespace
@@ -57,14 +68,11 @@ size_t heir_of(GlobalId id, const Request& request) {
 ER_FUNCTION(er_approve) {
   return run_call(fcinfo, "approve", [](Call& call) {
     Regrouping regrouping(call.batch);
-    const Request request = answer(call, regrouping, "approved");
-    Regrouping::Order order{.groups = {}, .persist = call.policy.ruling(request.action).persist};
-    for (size_t i = 0; i < request.records.size(); ++i) {
-      order.groups.resize(std::max<size_t>(order.groups.size(), request.groups[i]));
-      order.groups.at(request.groups[i] - 1).push_back(static_cast<store::RecordNo>(request.records[i]));
-    }
+    Request request = answer(call, regrouping, "approved");
+    Regrouping::Order order{.groups = proposed_groups(std::move(request.members)),
+                            .persist = call.policy.ruling(request.action).persist};
     if (const auto keep_id = call.arguments.optional_integer(2))
-      order.kept_ids = {{*keep_id, heir_of(*keep_id, request)}};
+      order.kept_ids = {{*keep_id, heir_of(*keep_id, order.groups, regrouping)}};
     call.carry_out(regrouping, order);
   });
 }
@@ -73,13 +81,15 @@ ER_FUNCTION(er_reject) {
   return run_call(fcinfo, "reject", [](Call& call) {
     Regrouping regrouping(call.batch);
     answer(call, regrouping, "rejected");
-    std::vector<Group> groups = regrouping.remainders({});
-    for (const store::RecordNo record : regrouping.members_of(store::waiting_id)) groups.push_back({record});
+    Groups groups = regrouping.remainders({});
+    for (const store::RecordNo& record : regrouping.records()) {
+      if (regrouping.is_waiting(record)) groups.add({&record, 1});
+    }
 
     std::vector<int32_t> sides(groups.size());
     std::iota(sides.begin(), sides.end(), 0);
     call.decide(groups, sides);
-    call.carry_out(regrouping, {groups});
+    call.carry_out(regrouping, {.groups = std::move(groups)});
   });
 }
 

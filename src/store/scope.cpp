@@ -1,16 +1,19 @@
 #include "store/scope.h"
 
 #include <bit>
+#include <boost/unordered/unordered_flat_set.hpp>
 
+#include "base/bytes.h"
 #include "base/interrupt.h"
+#include "base/sorter.h"
 #include "base/vectors.h"
 
 namespace er::store {
 namespace {
 
-GlobalId id_in(const pg::StoredRow* xref_row) {
-  if (xref_row == nullptr) return no_id;
-  return (*xref_row)[Xref::id] ? xref_row->integer(Xref::id) : waiting_id;
+// Bytes that sort as the indexes on source and key do.
+std::string name_key(std::string_view source, std::string_view key) {
+  return concat(source, std::string(1, '\0'), key);
 }
 
 }  // namespace
@@ -19,42 +22,69 @@ Scope::Scope(Batch& batch) : batch_(batch), records_(batch, batch.entity.main_da
 
 bool Scope::is_too_much(size_t record_count) const {
   constexpr size_t probes_per_scanned_row = 5;
-  return record_count * probes_per_scanned_row > static_cast<size_t>(records_.last_number()) ||
-         known_bytes_ > batch_.workspace.memory_limit / 2;
+  return record_count * probes_per_scanned_row > static_cast<size_t>(records_.last_number()) || is_memory_short();
 }
 
-Scope::Known& Scope::remember(pg::RowView record) {
-  Known*& known = known_by_number_[layout().number_of(record)];
-  if (known != nullptr) return *known;
+Node Scope::place_of(RecordNo number) const {
+  if (!places_.empty()) return static_cast<size_t>(number) < places_.size() ? places_[number] : no_node;
+  const auto found = few_places_.find(number);
+  return found == few_places_.end() ? no_node : found->second;
+}
 
+void Scope::set_place(RecordNo number, Node place) {
+  const auto room = static_cast<size_t>(records_.last_number()) + 1;
+  if (static_cast<size_t>(number) >= room) {
+    throw Error(sqlstate::data_corrupted, concat("er_records holds number ", number, ", which was never issued"),
+                "Restore the entity from a dump.");
+  }
+  if (places_.empty() && (is_everything_ || 8 * few_places_.size() > room)) {
+    places_.assign(room, no_node);
+    for (const auto& [known, known_place] : std::exchange(few_places_, {})) places_[known] = known_place;
+  }
+  (places_.empty() ? few_places_[number] : places_.at(number)) = place;
+}
+
+void Scope::add(RecordNo number, GlobalId id, bool is_in_xref) {
+  set_place(number, static_cast<Node>(numbers_.size()));
+  numbers_.push_back(number);
+  ids_.push_back(id);
+  in_xref_.push_back(is_in_xref);
+}
+
+pg::RowView Scope::remember(pg::RowView record) {
+  if (is_everything_ || is_memory_short() || rows_.contains(layout().number_of(record))) return record;
   packed_.clear();
   pg::pack(records_.stored_columns(), record, packed_);
-  known = &known_.emplace_back(Known{.row = pg::unpack_copy(records_.stored_columns(), packed_, memory_.context())});
-  known_bytes_ += std::bit_ceil(packed_.size() + (sizeof(Datum) + 1) * records_.stored_columns().size()) +
-                  3 * sizeof(Known);  // as the server rounds it, and the maps
-  return *known;
+  constexpr size_t bytes_in_maps = 120;
+  const size_t row_size = packed_.size() + (sizeof(Datum) + 1) * records_.stored_columns().size();
+  const size_t bytes = std::bit_ceil(row_size) + bytes_in_maps;  // as the server rounds it
+  row_bytes_ += bytes;
+  batch_.workspace.memory_used += bytes;
+  return rows_[layout().number_of(record)] = pg::unpack_copy(records_.stored_columns(), packed_, memory_.context());
 }
 
-Scope::Known* Scope::fetch(RecordNo number) {
-  if (const auto found = known_by_number_.find(number); found != known_by_number_.end()) return found->second;
+void Scope::forget_rows() {
+  batch_.workspace.memory_used -= std::exchange(row_bytes_, 0);
+  std::exchange(rows_, {});
+}
+
+std::optional<pg::RowView> Scope::peek(RecordNo number) {
+  if (const auto found = rows_.find(number); found != rows_.end()) return found->second;
   const pg::StoredRow* record = records_.numbered(number);
-  return record == nullptr ? nullptr : &remember(*record);
+  return record == nullptr ? std::nullopt : std::optional(remember(*record));
 }
 
-const pg::RowView* Scope::peek(RecordNo number) {
-  const Known* known = fetch(number);
-  return known == nullptr ? nullptr : &known->row;
+pg::RowView Scope::existing_record(RecordNo number) {
+  if (const auto record = peek(number)) return *record;
+  throw Error(sqlstate::data_corrupted, "an index of er_records misses a row", "REINDEX it.");
 }
 
-bool Scope::is_gathered(RecordNo number) const {
-  const auto found = known_by_number_.find(number);
-  return found != known_by_number_.end() && found->second->is_gathered;
-}
-
-void Scope::gather(Known& known, GlobalId id) {
-  if (std::exchange(known.is_gathered, true)) return;
-  known.id = id;
-  gathered_.push_back(&known);
+pg::RowView Scope::lasting_record(RecordNo number) {
+  if (const auto found = rows_.find(number); found != rows_.end()) return found->second;
+  const pg::RowView record = existing_record(number);
+  packed_.clear();
+  pg::pack(records_.stored_columns(), record, packed_);
+  return pg::unpack_copy(records_.stored_columns(), packed_, CurrentMemoryContext);
 }
 
 void Scope::gather(RecordNo number) {
@@ -66,8 +96,13 @@ void Scope::gather_entity(GlobalId id) {
 }
 
 bool Scope::gather_entities(std::span<const GlobalId> ids, std::span<const RecordNo> records) {
-  return !is_too_much(ids.size() + records.size()) &&
-         gather_within({ids.begin(), ids.end()}, records, [&](size_t count) { return !is_too_much(count); });
+  if (is_too_much(ids.size() + records.size())) return false;
+  std::vector<GlobalId> known = ids_;
+  sort_and_drop_repeats(known);
+  std::vector<GlobalId> wanted;
+  std::ranges::copy_if(ids, std::back_inserter(wanted),
+                       [&](GlobalId id) { return !std::ranges::binary_search(known, id); });
+  return gather_within(std::move(wanted), records, [&](size_t count) { return !is_too_much(count); });
 }
 
 // Each index is probed in its own order, so that most probes find their page in the processor's cache.
@@ -75,73 +110,81 @@ bool Scope::gather_within(std::vector<GlobalId> ids, std::span<const RecordNo> r
                           FunctionRef<bool(size_t)> has_room_for) {
   if (is_everything_) return true;
   using Name = std::pair<std::string_view, std::string_view>;
-  boost::unordered_flat_set<Name> given;
+  boost::unordered_flat_set<Name> given;  // of the rows that are kept in memory; it only saves probes
   for (const RecordNo number : records) {
-    Known* known = fetch(number);
-    if (known == nullptr || known->is_gathered) continue;
-    gather(*known, id_in(xref_.first(Xref::by_key, {known->row[layout().source], known->row[layout().key]})));
-    given.emplace(layout().source_of(known->row), layout().key_of(known->row));
-    if (known->id > no_id) ids.push_back(known->id);
-    if (!has_room_for(gathered_count())) return false;
+    const auto record = is_gathered(number) ? std::nullopt : peek(number);
+    if (!record) continue;
+    const pg::StoredRow* member = xref_.first(Xref::by_key, {(*record)[layout().source], (*record)[layout().key]});
+    add(number, member == nullptr ? no_id : member->integer(Xref::id), member != nullptr);
+    if (rows_.contains(number)) given.emplace(layout().source_of(*record), layout().key_of(*record));
+    if (ids_.back() > no_id) ids.push_back(ids_.back());
+    if (!has_room_for(numbers_.size())) return false;
   }
 
   sort_and_drop_repeats(ids);
-  std::vector<std::tuple<std::string, std::string, GlobalId>> members;
+  Sorter members(batch_.workspace);
   for (const GlobalId id : ids) {
-    if (!gathered_ids_.insert(id).second) continue;
     xref_.find(Xref::by_id, {Int64GetDatum(id)}, [&](const pg::StoredRow& member) {
       const Name name(member.text(Xref::source), member.text(Xref::key));
-      if (!given.contains(name)) members.emplace_back(name.first, name.second, id);
+      if (!given.contains(name)) members.add(name_key(name.first, name.second), bytes_of(id));
     });
-    if (!has_room_for(gathered_count() + members.size())) return false;
+    if (!has_room_for(numbers_.size() + members.size())) return false;
   }
 
-  std::ranges::sort(members);
   pg::Arena memory;
-  for (const auto& [source, key, id] : members) {
+  for (Sorter::Reader reader = members.read(); reader.next(); memory.reset()) {
     const pg::AllocateIn scope(memory);
-    const pg::StoredRow* record = records_.first(Records::by_key, {pg::make_text(source), pg::make_text(key)});
-    if (record != nullptr) gather(remember(*record), id);
-    if (!has_room_for(gathered_count())) return false;
-    memory.reset();
+    const size_t end = reader.key().find('\0');
+    const pg::StoredRow* record =
+        records_.keyed(pg::make_text(reader.key().substr(0, end)), pg::make_text(reader.key().substr(end + 1)));
+    if (record != nullptr && !is_gathered(layout().number_of(*record)))
+      add(layout().number_of(remember(*record)), load<GlobalId>(reader.payload()), true);
+    if (!has_room_for(numbers_.size())) return false;
   }
   return true;
 }
 
-const pg::RowView* Scope::next_gathered() {
-  check_interrupts();
-  return visited_count_ < gathered_.size() ? &gathered_[visited_count_++]->row : nullptr;
-}
-
-void Scope::add_node(pg::RowView record, GlobalId id) {
-  if (const std::string_view source = layout().source_of(record);
-      sources_.empty() || sources_.back().second != source) {
-    sources_.emplace_back(size(), source);
-  }
-  numbers_.push_back(layout().number_of(record));
-  ids_.push_back(id);
-  active_.push_back(layout().is_active(record));
+void Scope::add_node(std::string_view source, bool is_active) {
+  if (sources_.empty() || sources_.back().second != source) sources_.emplace_back(size_, source);
+  active_.push_back(is_active);
+  ++size_;
 }
 
 void Scope::seal(NodeVisitor visit) {
-  std::ranges::sort(gathered_, {}, [&](const Known* known) {
-    return std::pair(layout().source_of(known->row), layout().key_of(known->row));
-  });
-  for (Known* known : gathered_) {
-    known->node = size();
-    add_node(known->row, known->id);
+  struct Gathered {
+    GlobalId id;
+    RecordNo number;
+    bool is_in_xref;
+    bool is_active;
+  };
+  {
+    Sorter by_name(batch_.workspace);
+    for_each_place(static_cast<Node>(numbers_.size()), [&](Node place, pg::RowView record) {
+      by_name.add(name_key(layout().source_of(record), layout().key_of(record)),
+                  bytes_of(Gathered{ids_[place], numbers_[place], in_xref_[place], layout().is_active(record)}));
+    });
+    numbers_.clear();
+    ids_.clear();
+    in_xref_.clear();
+    for (Sorter::Reader reader = by_name.read(); reader.next();) {
+      const auto record = load<Gathered>(reader.payload());
+      add(record.number, record.id, record.is_in_xref);
+      add_node(reader.key().substr(0, reader.key().find('\0')), record.is_active);
+    }
   }
   for_each_record(visit);
 }
 
 void Scope::seal_with_everything(NodeVisitor visit) {
   is_everything_ = true;
-  gathered_ = {};
-  known_by_number_ = {};
-  known_.clear();
+  forget_rows();
   memory_.reset();
+  few_places_.clear();
+  places_.clear();
+  numbers_.clear();
+  ids_.clear();
+  in_xref_.clear();
   const auto room = static_cast<size_t>(records_.last_number()) + 1;
-  node_by_number_.assign(room, no_node);
   numbers_.reserve(room);
   ids_.reserve(room);
 
@@ -149,75 +192,47 @@ void Scope::seal_with_everything(NodeVisitor visit) {
   const pg::StoredRow* member = xref_.first(Xref::by_key, {});
   records_.find(Records::by_key, {}, [&](const pg::StoredRow& record) {
     batch_.progress.count();
-    GlobalId id = no_id;
+    std::optional<GlobalId> id;
     for (; member != nullptr; member = xref_.next(Xref::by_key)) {
       const auto order = std::pair(member->text(Xref::source), member->text(Xref::key)) <=>
                          std::pair(layout().source_of(record), layout().key_of(record));
       if (order > 0) break;
-      if (order == 0) id = id_in(member);
+      if (order == 0) id = member->integer(Xref::id);
     }
-    node_by_number_.at(layout().number_of(record)) = size();
-    add_node(record, id);
+    add(layout().number_of(record), id.value_or(no_id), id.has_value());
+    add_node(layout().source_of(record), layout().is_active(record));
     visit(size() - 1, record);
   });
 }
 
 Node Scope::node_of(RecordNo number) const {
-  if (is_everything_) return static_cast<size_t>(number) < node_by_number_.size() ? node_by_number_[number] : no_node;
-  const auto found = known_by_number_.find(number);
-  return found == known_by_number_.end() ? no_node : found->second->node;
+  const Node place = place_of(number);
+  return place < size_ ? place : no_node;
 }
 
 const std::string& Scope::source(Node node) const {
   return std::prev(std::ranges::upper_bound(sources_, node, {}, &std::pair<Node, std::string>::first))->second;
 }
 
-GlobalId Scope::id_of(RecordNo number) const {
-  if (is_everything_) return node_of(number) == no_node ? no_id : ids_[node_of(number)];
-  return is_gathered(number) ? known_by_number_.at(number)->id : no_id;
-}
-
-void Scope::set_ids(std::vector<GlobalId> ids) {
-  ids_ = std::move(ids);
-  for (Node node = 0; !is_everything_ && node < size(); ++node) {
-    gathered_[node]->id = ids_[node];
-    gathered_ids_.insert(ids_[node]);
-  }
-}
-
-pg::RowView Scope::record(Node node) {
-  if (!is_everything_) return gathered_[node]->row;
-  const pg::StoredRow* record = records_.numbered(numbers_[node]);
-  if (record == nullptr) throw Error(sqlstate::data_corrupted, "an index of er_records misses a row", "REINDEX it.");
-  return *record;
-}
-
-pg::RowView Scope::copy_of_record(Node node) {
-  packed_.clear();
-  pg::pack(records_.stored_columns(), record(node), packed_);
-  return pg::unpack_copy(records_.stored_columns(), packed_, CurrentMemoryContext);
-}
-
-void Scope::for_each_record(NodeVisitor visit) {
+void Scope::for_each_place(Node count, NodeVisitor visit) {
   if (is_everything_) {
-    records_.scan([&](const pg::StoredRow& record) {
+    return records_.scan([&](const pg::StoredRow& record) {
       if (const Node node = node_of(layout().number_of(record)); node != no_node) visit(node, record);
     });
-    return;
   }
-  for (const Known* known : gathered_) {
+  for (Node place = 0; place < count; ++place) {
     check_interrupts();
     const pg::AllocateIn row(row_memory_);
-    visit(known->node, known->row);
+    visit(place, record(place));
     row_memory_.reset();
   }
 }
 
+void Scope::for_each_record(NodeVisitor visit) { for_each_place(size_, visit); }
+
 void Scope::for_each_member(FunctionRef<void(GlobalId, pg::RowView)> visit) {
-  size_t position = 0;
-  for_each_record([&](Node node, pg::RowView record) {
-    const GlobalId id = is_everything_ ? ids_[node] : gathered_[position++]->id;
-    if (id > no_id) visit(id, record);
+  for_each_place(static_cast<Node>(numbers_.size()), [&](Node place, pg::RowView record) {
+    if (ids_[place] > no_id) visit(ids_[place], record);
   });
 }
 

@@ -30,6 +30,7 @@ void reapply_job(Database& database);
 void consolidation_job(Database& database);
 void fuzzy_job(Database& database);
 void survey_job(Database& database);
+void growth_job(Database& database);
 void scale_job(Database& database);
 void toolbox_scale_job(Database& database);
 

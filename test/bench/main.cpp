@@ -32,6 +32,7 @@ const std::vector<Job> all_jobs = {
     {"consolidation", consolidation_job},
     {"fuzzy", fuzzy_job},
     {"survey", survey_job},
+    {"growth", growth_job},
     {"scale", scale_job},
     {"toolbox_scale", toolbox_scale_job},
 };
@@ -64,6 +65,7 @@ void make_workload() {
     \i test/bench/plain_sql.sql
     \i test/bench/hub.sql
     \i test/bench/shapes.sql
+    \i test/bench/growth.sql
     \i test/bench/calls.sql
     \i test/bench/checks.sql)"));
 }

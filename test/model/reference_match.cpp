@@ -65,6 +65,10 @@ class Clustering {
     for (const Key& key : joined) cluster_of_[key] = joined;
   }
 
+  bool are_together(const Pair& pair) const {
+    return cluster_of_.contains(pair.first) && cluster_of_.at(pair.first).contains(pair.second);
+  }
+
   std::pair<Group, Group> clusters_of(const Pair& pair) const {
     return std::minmax(cluster_of_.at(pair.first), cluster_of_.at(pair.second));
   }
@@ -118,6 +122,22 @@ class Clustering {
   std::vector<const Decision*> followed_;
 };
 
+// The links that a review rule raises: for each record, the first 100 to later records that it could join.
+std::vector<Pair> doubts_among(const std::set<Pair>& links, const MatchRule& rule, const Clustering& clustering) {
+  // Without a condition, a record takes part only if it is its cluster's first with the key.
+  std::set<Key> silent;
+  for (const Pair& pair : links) {
+    if (!rule.needs_different_seen && clustering.are_together(pair)) silent.insert(pair.second);
+  }
+  std::vector<Pair> doubts;
+  std::map<Key, size_t> counts;
+  for (const Pair& pair : links) {
+    if (silent.contains(pair.first) || silent.contains(pair.second) || !clustering.may_join(pair)) continue;
+    if (++counts[pair.first] <= 100) doubts.push_back(pair);
+  }
+  return doubts;
+}
+
 // By descending score.
 std::vector<Pair> pairs_scoring(const State& state, int least, int most) {
   std::vector<Pair> pairs;
@@ -147,11 +167,15 @@ std::set<Group> match(State& state, const World& world) {
   std::vector<Review> doubts;
   for (const Pair& pair : pairs_scoring(state, review_at, merge_at - 1)) doubts.push_back({pair, pair_rule});
   for (const auto& [rule_name, rule] : world.match_rules) {
-    for (const Pair& pair : links_of(rule_name, rule, state)) {
-      rule.is_for_review ? doubts.push_back({pair, rule_name}) : clustering.link(pair);
-    }
+    if (rule.is_for_review) continue;
+    for (const Pair& pair : links_of(rule_name, rule, state)) clustering.link(pair);
   }
   for (const Pair& pair : pairs_scoring(state, merge_at, best_score)) clustering.link(pair);
+  for (const auto& [rule_name, rule] : world.match_rules) {
+    if (!rule.is_for_review) continue;
+    for (const Pair& pair : doubts_among(links_of(rule_name, rule, state), rule, clustering))
+      doubts.push_back({pair, rule_name});
+  }
 
   state.reviews.clear();
   std::set<std::pair<Group, Group>> reviewed;

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "base/link_sink.h"
 #include "match/fuzzy/cohesion.h"
 #include "store/scope.h"
 

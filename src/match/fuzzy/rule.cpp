@@ -33,14 +33,12 @@ fuzzy::Settings settings_of(const store::ConfigRow& config, const store::Dataset
 }  // namespace
 
 FuzzyRule::FuzzyRule(store::Batch& batch, const store::ConfigRow& config)
-    : LinkRule(config),
+    : KeyedRule(config, batch.entity.main_dataset()),
+      Partners(batch, name(), 0),
       batch_(batch),
-      layout_(batch.entity.main_dataset()),
       settings_(settings_of(config, batch.entity.main_dataset())),
       read_fields_(settings_.fields, store::readable_columns(batch.entity.main_dataset())),
-      stored_(batch, config),
-      seed_(hash64(name())),
-      partners_(batch, name(), 0) {}
+      stored_(batch, config) {}
 
 const fuzzy::Model* FuzzyRule::model() {
   if (!model_ && !stored_.digest().empty()) model_ = stored_.load(settings_);
@@ -72,10 +70,6 @@ size_t FuzzyRule::train(store::Records& records) {
   return spool_->size();
 }
 
-void FuzzyRule::refresh(store::Scope& scope, bool /*skips_guard*/) {
-  if (stored_.digest().empty() && !batch_.dry_run) train(scope.records());
-}
-
 const fuzzy::Record& FuzzyRule::prepare(pg::RowView record, Prepared& prepared) {
   const std::span<const std::string_view> values = read_fields_(record);
   if (!std::ranges::equal(values, prepared.values)) {
@@ -93,7 +87,7 @@ Hash128 FuzzyRule::key_of(fuzzy::BlockKey block) const {
   return {block * (fuzzy::most_block_rules / model_->blocks.size()), block ^ seed_};
 }
 
-void FuzzyRule::keys(pg::RowView record, std::vector<Hash128>& keys) {
+void FuzzyRule::append_keys(pg::RowView record, std::vector<Hash128>& keys) {
   if (model() == nullptr) return;
   if (!keyer_) keyer_.emplace(model_->fields, model_->blocks);
   for (const fuzzy::BlockKey block : (*keyer_)(prepare(record, prepared_[1]))) keys.push_back(key_of(block));
@@ -113,7 +107,7 @@ bool FuzzyRule::may_link(pg::RowView a, pg::RowView b) {
   return model_->weigh(prepare(a, prepared_[0]), prepare(b, prepared_[1])) >= fuzzy::bits_of(model_->review_at);
 }
 
-void FuzzyRule::visit(Node /*node*/, pg::RowView record, std::span<const Hash128> /*keys*/) {
+void FuzzyRule::add_record(pg::RowView record) {
   if (!has_trained_ && model() != nullptr) add_to_spool(record);
 }
 
@@ -129,7 +123,7 @@ void FuzzyRule::note_growth(const store::Scope& scope) const {
              "Call er.train, and then run again.");
 }
 
-void FuzzyRule::fill_buckets(store::Scope& scope, BucketSink admit) {
+void FuzzyRule::score_blocks(store::Scope& scope, BlockSink admit) {
   if (scope.is_everything() && model() != nullptr) stored_.show(*model_);
   if (has_trained_ && !scope.is_everything()) {  // a lost model came out as it had been, so not all is matched again
     spool_.reset();
@@ -154,15 +148,13 @@ void FuzzyRule::fill_buckets(store::Scope& scope, BucketSink admit) {
   spool_.reset();
 }
 
-void FuzzyRule::link(store::Scope& scope, Buckets& /*buckets*/, IsCommon /*is_common*/, LinkSink& sink) {
-  Sorter between_clusters(batch_.workspace);
-  if (linker_) {
-    linker_->link(sink, [&](Node a, Node b, double score) {
-      between_clusters.add(StoredPairs::key_of(scope.number(a), scope.number(b)), bytes_of(score));
-    });
-    linker_.reset();
-  }
-  StoredPairs(batch_).replace(scope, name(), between_clusters);
+void FuzzyRule::link(store::Scope& scope, LinkSink& sink) {
+  pairs_left_ = std::make_unique<Sorter>(batch_.workspace);
+  if (!linker_) return;
+  linker_->link(sink, [&](Node a, Node b, double score) {
+    pairs_left_->add(StoredPairs::key_of(scope.number(a), scope.number(b)), bytes_of(score));
+  });
+  linker_.reset();
 }
 
 std::optional<std::string> FuzzyRule::explain(pg::RowView a, pg::RowView b) {

@@ -15,29 +15,30 @@ namespace er::match {
 //
 // Pairs within a cluster are scored again whenever the cluster is evaluated. Those between clusters are stored, so
 // that only a record that has changed needs to search its blocks.
-class FuzzyRule final : public LinkRule {
+class FuzzyRule final : public KeyedRule, public Partners {
  public:
   FuzzyRule(store::Batch& batch, const store::ConfigRow& config);
 
   // Learns from all active records, and stores the model. Returns their number; without any it learns nothing.
   size_t train(store::Records& records);
 
-  void refresh(store::Scope& scope, bool skips_guard) override;
-  std::string state_stamp() const override { return stored_.digest(); }
+  std::string model_digest() const { return stored_.digest(); }  // empty until it is trained
 
-  void keys(pg::RowView record, std::vector<Hash128>& keys) override;
   size_t most_shared() const override { return model_ ? model_->max_block : 0; }
   std::string key_text(pg::RowView record, const Hash128& key) override;
-
   bool may_link(pg::RowView a, pg::RowView b) override;
-  void gather_partners(store::Scope& scope, store::RecordNo record) override { partners_.gather(scope, record); }
-  bool knows_all_partners() const override { return true; }
 
-  void visit(Node node, pg::RowView record, std::span<const Hash128> keys) override;
-  bool fills_own_buckets() const override { return true; }
-  size_t key_count() const override { return model_ && spool_ ? spool_->size() * model_->blocks.size() : 0; }
-  void fill_buckets(store::Scope& scope, BucketSink admit) override;
-  void link(store::Scope& scope, Buckets& buckets, IsCommon is_common, LinkSink& sink) override;
+  // It sorts the scope's active records into blocks itself, as each has many keys. `admit` takes every key, in order,
+  // with the records that have it, and says whether they may link.
+  using BlockSink = FunctionRef<bool(const Hash128&, std::span<const store::RecordNo>)>;
+  void add_record(pg::RowView record);
+  size_t key_count() const { return model_ && spool_ ? spool_->size() * model_->blocks.size() : 0; }
+  void score_blocks(store::Scope& scope, BlockSink admit);
+
+  void link(store::Scope& scope, LinkSink& sink) override;
+
+  // Returns the pairs that linking has left between two clusters, for StoredPairs::replace.
+  std::unique_ptr<Sorter> take_pairs_left() { return std::move(pairs_left_); }
 
   std::optional<std::string> explain(pg::RowView a, pg::RowView b) override;
 
@@ -48,6 +49,7 @@ class FuzzyRule final : public LinkRule {
     std::string bytes;
   };
 
+  void append_keys(pg::RowView record, std::vector<Hash128>& keys) override;
   const fuzzy::Model* model();  // null until it is trained
   const fuzzy::Record& prepare(pg::RowView record, Prepared& prepared);
   Hash128 key_of(fuzzy::BlockKey block) const;
@@ -55,18 +57,16 @@ class FuzzyRule final : public LinkRule {
   void note_growth(const store::Scope& scope) const;
 
   store::Batch& batch_;
-  store::RecordLayout layout_;
   fuzzy::Settings settings_;
   FieldReader read_fields_;
   StoredModel stored_;
-  uint64_t seed_;
-  Partners partners_;
   std::optional<fuzzy::Model> model_;
   std::optional<fuzzy::Keyer> keyer_;
   std::array<Prepared, 2> prepared_;
   std::optional<fuzzy::RecordSpool> spool_;
   bool has_trained_ = false;  // the spool then holds all records, with their rarities
   std::optional<FuzzyLinker> linker_;
+  std::unique_ptr<Sorter> pairs_left_;
 };
 
 }  // namespace er::match

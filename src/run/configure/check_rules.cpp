@@ -1,5 +1,6 @@
 #include "run/configure/check_rules.h"
 
+#include "match/conflict_rules.h"
 #include "match/matcher.h"
 #include "quality/compiled_rules.h"
 #include "quality/references.h"
@@ -11,7 +12,7 @@ namespace er::run {
 void check_rules(store::Entity& entity) {
   store::DryBatch batch(entity);
   const store::ConfigRows& match_rules = entity.config("er_match_rules");
-  match::compile_link_rules(batch, match_rules);
+  const match::Matcher matcher(batch, match_rules);
   const match::ConflictRules conflicts(batch, match_rules);
   const quality::References references(batch);
   const quality::Rules quality_rules = quality::Rules::configured(entity);
