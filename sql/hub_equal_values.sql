@@ -35,4 +35,31 @@ SELECT compared('numrange', '[1.0,2)', '[1.00,2.0)', '[1,2]', '[1,)', '(,1)', 'e
 SELECT compared('nummultirange', '{[1.0,2),[3,4)}', '{[3.0,4),[1,2)}', '{[1,4)}', '{}');
 SELECT compared('sum', '(1.0,1 day)', '(1,24 hours)', '(1,)', '(,1 day)');
 SELECT compared('sums', '{"(1.0,1 day)"}', '{"(1,24 hours)"}', '{"(2,1 day)"}');
+
+-- Records keep their keys and IDs when a key's scale changes, and child rows, references and erasures still find them.
+CREATE TABLE staff (region text, no numeric(10, 0), part numeric(6, 2), boss_region text, boss numeric(10, 0), boss_part numeric(6, 2));
+INSERT INTO staff SELECT 'a,"1.0', no, part, 'a,"1.0', 10, 0.5 FROM (VALUES (1, 0), (10, 0.5), (100, 0.05), (7, 0)) v (no, part);
+CREATE TABLE desks AS SELECT no AS id, region, no, part, 'room' AS room FROM staff;
+CALL er.create_entity('party', 'staff', exclude => 'region, no, part');
+CALL er.add_source('party', 's', 'staff', 'region, no, part');
+CALL er.add_dataset('party', 'desk', 'desks', exclude => 'id, region, no, part');
+CALL er.add_source('party', 's', 'desks', 'id', dataset => 'desk', parent_key => 'region, no, part');
+CALL er.add_reference('party', 'r', 'boss_region, boss, boss_part', 'party');
+CALL er.run('party');
+CALL er.erase('party', 4);
+CREATE FUNCTION state() RETURNS SETOF text LANGUAGE sql AS $$
+  SELECT concat_ws(' ', global_id, source_key, r_global_id, room)
+  FROM party.xref JOIN party.golden USING (global_id) LEFT JOIN party.golden_desk USING (global_id) ORDER BY global_id
+$$;
+SELECT state();
+ALTER TABLE staff ALTER no TYPE numeric(12, 2);
+ALTER TABLE desks ALTER no TYPE numeric(12, 2), ALTER id TYPE numeric(12, 3);
+INSERT INTO staff VALUES ('a,"1.0', 1.5, 0);
+CALL er.run('party');
+SELECT state();
+ALTER TABLE staff ALTER no TYPE numeric(12, 1), ALTER part TYPE numeric(8, 4);
+CALL er.add_column('party', 'boss_part', 'numeric(8, 4)');
+CALL er.run('party');
+SELECT state();
+SELECT (SELECT count(*) FROM party.records_desk), (SELECT count(*) FROM party.rejects), (SELECT count(*) FROM er.verify('party'));
 CALL clean_up();

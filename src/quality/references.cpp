@@ -34,12 +34,21 @@ Reference::Reference(const store::Entity& entity, const store::ConfigRow& config
                                                                            : OnError::row),
       target_source_(config.text("target_source")),
       first_column_(columns.front()),
-      key_text_(dataset.attributes, columns) {}
+      key_text_(dataset.attributes, columns) {
+  if (is_internal) {
+    spelling_ = store::KeySpelling::of(entity, entity.main_dataset(), dataset.attributes, columns);
+  } else if (store::Entity::exists(target_entity)) {
+    spelling_ = store::KeySpelling::of(store::Entity(target_entity), {}, dataset.attributes, columns);
+  }
+}
 
 std::optional<SourceKey> Reference::target_of(pg::RowView record) {
   const std::optional<std::string_view> key = key_text_.unless_missing(record);
   if (!key) return std::nullopt;
-  return SourceKey{target_source_.empty() ? store::RecordLayout(dataset).source_of(record) : target_source_, *key};
+  const std::string_view source =
+      target_source_.empty() ? store::RecordLayout(dataset).source_of(record) : target_source_;
+  return SourceKey{source,
+                   spelling_ ? spelling_->as_stored(source, *key, [](std::string_view) { return false; }) : *key};
 }
 
 References::References(store::Batch& batch) : batch_(batch) {

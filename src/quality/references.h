@@ -8,6 +8,7 @@
 #include "pg/key_text.h"
 #include "quality/target.h"
 #include "store/bookkeeping.h"
+#include "store/key_spelling.h"
 #include "store/row_rules.h"
 
 namespace er::quality {
@@ -35,6 +36,7 @@ class Reference {
   std::string target_source_;
   size_t first_column_;
   pg::KeyText key_text_;
+  std::unique_ptr<store::KeySpelling> spelling_;
 };
 
 // All of an entity's references, in the order of their names.

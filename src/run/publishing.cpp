@@ -13,6 +13,7 @@ std::string Publishing::stamp(const store::Entity& entity, const quality::Rules&
   return survive::Publisher::stamp(entity)
       .add(rules.of(quality::Phase::golden).stamp())
       .add(entity.config("er_references"))
+      .add_sql("< <= = <> >= > + - * /")  // survivorship takes these from the attributes' types
       .text();
 }
 

@@ -27,7 +27,7 @@ bool looks_like_number(std::string_view text) {
 
 }  // namespace
 
-Converter::Converter(const Feed& feed, const FeedQuery* query, store::RowRules* rules)
+Converter::Converter(const store::Entity& entity, const Feed& feed, const FeedQuery* query, store::RowRules* rules)
     : feed_(feed),
       query_(query),
       rules_(rules),
@@ -49,7 +49,7 @@ Converter::Converter(const Feed& feed, const FeedQuery* query, store::RowRules* 
   if (query == nullptr) return;
 
   source_row_ = pg::Row(query->columns.size());
-  if (!query->parent_key.empty()) parent_key_.emplace(query->columns, query->parent_key, is_file_);
+  if (!query->parent_key.empty()) parent_key_.emplace(entity, entity.main_dataset(), feed, *query, query->parent_key);
   for (size_t field = 0; field < fields_.size(); ++field) {
     const std::optional<size_t> column = query->fields[field];
     if (!column) continue;

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "pg/cast.h"
-#include "pg/key_text.h"
 #include "stage/arrival.h"
 #include "stage/feed.h"
+#include "stage/source_keys.h"
 #include "store/records.h"
 
 namespace er::stage {
@@ -17,7 +17,7 @@ namespace er::stage {
 class Converter {
  public:
   // `query` is null when the source is not being read, and `rules` when there are none.
-  Converter(const Feed& feed, const FeedQuery* query, store::RowRules* rules);
+  Converter(const store::Entity& entity, const Feed& feed, const FeedQuery* query, store::RowRules* rules);
 
   void encode_source_row(pg::RowView row, const Hash128& fingerprint, std::string& payload) const;
   void encode_reject(Datum given, std::string& payload);
@@ -62,7 +62,7 @@ class Converter {
   std::vector<pg::Printer> typed_printers_;
   std::vector<std::optional<Reading>> from_source_;
   std::vector<std::optional<Reading>> from_text_;
-  std::optional<pg::KeyText> parent_key_;
+  std::optional<SourceKeys> parent_key_;
   bool sequence_is_time_ = false;
   pg::Row source_row_;
   pg::Row kept_row_;

@@ -32,7 +32,7 @@ ER_FUNCTION(er_check_feed) {
   const store::BorrowedEntity entity(arguments.text(0));
   const Feed feed = feed_named(entity, arguments);
   const FeedQuery query(feed);
-  const Converter converter(feed, &query, nullptr);
+  const Converter converter(entity, feed, &query, nullptr);
   pg::read_rows(concat(query.sql, " LIMIT 0"), query.columns, [](pg::RowView) {});
   return 0;
 }

@@ -3,8 +3,8 @@
 namespace er::stage {
 
 Intake::Intake(store::Batch& batch, const Feed& feed, const FeedQuery* query, store::RowRules* rules)
-    : batch_(batch), converter_(feed, query, rules), layout_(*feed.dataset) {
-  if (query != nullptr) key_text_.emplace(query->columns, query->key, query->is_file);
+    : batch_(batch), converter_(batch.entity, feed, query, rules), layout_(*feed.dataset) {
+  if (query != nullptr) key_text_.emplace(batch.entity, *feed.dataset, feed, *query, query->key);
   clear();
 }
 

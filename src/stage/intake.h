@@ -40,7 +40,7 @@ class Intake {
   store::Batch& batch_;
   Converter converter_;
   store::RecordLayout layout_;
-  std::optional<pg::KeyText> key_text_;
+  std::optional<SourceKeys> key_text_;
   std::unique_ptr<Sorter> rows_;
   bool was_read_ = false;
   std::string payload_;
