@@ -55,7 +55,7 @@ CREATE FUNCTION agrees(key text) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE result boolean;
 BEGIN
   CALL er.survive_table('big', 'o', key, '(*): 1');
-  EXECUTE format('SELECT ARRAY(SELECT i FROM o) = ARRAY(SELECT max(i) FROM big GROUP BY %s ORDER BY %1$s)', key) INTO result;
+  EXECUTE format('SELECT ARRAY(SELECT i FROM o ORDER BY ctid) = ARRAY(SELECT max(i) FROM big GROUP BY %s ORDER BY %1$s)', key) INTO result;
   DROP TABLE o;
   RETURN result;
 END $$;
