@@ -50,7 +50,7 @@ CALL er.add_match_rule('party', 'name', 'name');
 CALL er.run('party');
 TRUNCATE party.er_key_index;
 CALL er.run('party', rebuild => true);
-DELETE FROM party.er_key_index WHERE segment = 0 RETURNING length(content) / 8 AS entries;
+DELETE FROM party.er_key_index WHERE segment = 0 RETURNING length(content) / 8 - 1 AS entries;
 SELECT tables_written_by($$CALL er.run('party', rebuild => true)$$);
 SELECT tables_written_by($$CALL er.run('party', rebuild => true)$$);
 

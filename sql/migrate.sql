@@ -1,4 +1,4 @@
--- An entity in another format than this release's. There is no format 0: the test makes one up.
+-- An entity in another format than this release's. There is no format 0. test/tap/update.pl migrates what release 0.1.0 really stored.
 SET client_min_messages = warning;
 \set SHOW_CONTEXT never
 CREATE SCHEMA migrate;
@@ -13,12 +13,12 @@ CALL er.run('aged');
 SELECT er.resolve('aged', 1);
 
 UPDATE aged.er_entity SET format_version = 0;
-ALTER TABLE aged.er_hooks RENAME TO er_exits;
 SELECT er.resolve('aged', 1);
 CALL er.migrate('aged');
 SELECT name FROM aged.golden;
 
-CREATE PROCEDURE er_internal.migrate_from_0() LANGUAGE plpgsql AS 'BEGIN ALTER TABLE er_exits RENAME TO er_hooks; END';
+UPDATE aged.er_entity SET format_version = 1;
+ALTER TABLE aged.er_tables ADD history text, ADD indexes text[], ADD unique_key boolean, ADD published boolean, ADD bookkeeping boolean;
 BEGIN;
 CALL er.migrate('aged');
 SELECT er.resolve('aged', 1);
@@ -27,6 +27,5 @@ CALL er.run('aged');
 SELECT format_version FROM aged.er_entity;
 SELECT routine, arguments FROM aged.configuration_log WHERE routine = 'migrate';
 
-DROP PROCEDURE er_internal.migrate_from_0;
 CALL er.drop_entity('aged');
 DROP SCHEMA migrate CASCADE;

@@ -49,7 +49,7 @@ Decisions::Decisions(store::Batch& batch)
                {{"decision_id", INT8OID}, {"record_no", INT4OID}, {"group_no", INT4OID}, {"side", INT4OID}}) {}
 
 int64_t Decisions::add(const char* kind, const std::optional<std::string>& comment) {
-  const int64_t id = batch_.dry_run ? 0 : batch_.entity.draw_numbers("er_decision_ids");
+  const int64_t id = batch_.dry_run ? 0 : batch_.entity.draw_numbers(catalog::tables.decisions);
   const char* user = pg::call([] { return GetUserNameFromId(GetSessionUserId(), false); });
   decisions_.insert({Int64GetDatum(id), pg::make_text(kind), pg::make_optional_text(comment), pg::make_text(user),
                      TimestampTzGetDatum(GetCurrentTimestamp())});

@@ -1,12 +1,9 @@
 CREATE PROCEDURE er_internal.create_guid_policy() LANGUAGE plpgsql AS $$
 BEGIN
-  CREATE TABLE guid_policy (
-    action text PRIMARY KEY
-      CHECK (action IN ('add', 'delete', 'merge', 'merge_and_add', 'split', 'split_and_merge', 'create', 'rearrange')),
-    persist_guid boolean NOT NULL DEFAULT true,
-    manual_approval boolean NOT NULL DEFAULT false,
-    persist_manual_action boolean NOT NULL DEFAULT true);
-  COMMENT ON TABLE guid_policy IS 'for each action, whether IDs persist and whether a steward must approve; UPDATE it';
+  ALTER TABLE guid_policy
+    ADD CHECK (action IN ('add', 'delete', 'merge', 'merge_and_add', 'split', 'split_and_merge', 'create', 'rearrange')),
+    ALTER persist_guid SET NOT NULL, ALTER manual_approval SET NOT NULL, ALTER persist_manual_action SET NOT NULL,
+    ALTER persist_guid SET DEFAULT true, ALTER manual_approval SET DEFAULT false, ALTER persist_manual_action SET DEFAULT true;
   INSERT INTO guid_policy (action)
   VALUES ('add'), ('delete'), ('merge'), ('merge_and_add'), ('split'), ('split_and_merge'), ('create'), ('rearrange');
 

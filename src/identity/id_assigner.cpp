@@ -68,7 +68,7 @@ class Assignment {
     for (Node node = 0; node < scope_.size(); ++node) count += lacks_id(node) ? 1 : 0;
     GlobalId next = count == 0       ? no_id
                     : batch_.dry_run ? std::numeric_limits<GlobalId>::max() / 4
-                                     : batch_.entity.draw_numbers("er_global_ids", count);
+                                     : batch_.entity.draw_numbers(catalog::tables.xref, count);
     for (Node node = 0; node < scope_.size(); ++node) {
       if (lacks_id(node)) give(node, next++);
       if (clusters_[node] != no_node && !prospects_[node].waits) new_ids_[node] = new_ids_[clusters_[node]];

@@ -158,7 +158,7 @@ void Requests::raise(const Request& request) {
     std::ranges::transform(request.members, list.begin(), field);
     return pg::make_array(list);
   };
-  const Datum id = Int64GetDatum(batch_.dry_run ? 0 : batch_.entity.draw_numbers("er_request_ids"));
+  const Datum id = Int64GetDatum(batch_.dry_run ? 0 : batch_.entity.draw_numbers(catalog::tables.requests));
   requests_.insert({id, pg::make_text(name_of(request.action)), pg::make_text(request.status), list_of(&Member::record),
                     list_of(&Member::old_id), list_of(&Member::group), Int64GetDatum(batch_.id)});
   for (const Member& member : request.members) pending_.insert({Int32GetDatum(member.record), id});

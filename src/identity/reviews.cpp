@@ -82,7 +82,7 @@ void Reviews::replace(store::Scope& scope, Clusters& clusters, Spool<Doubt>& dou
     while (has_stored && stored.key() < pair) table_.remove_all(by_id, {Int64GetDatum(take_stored())});
     const int64_t id = has_stored && stored.key() == pair ? take_stored()
                        : batch_.dry_run                   ? 0
-                                                          : batch_.entity.draw_numbers("er_review_ids");
+                                                          : batch_.entity.draw_numbers(catalog::tables.reviews);
     const Wording wording = describe(doubt);
     table_.put({Int64GetDatum(id), Int32GetDatum(scope.number(doubt.a)), Int32GetDatum(scope.number(doubt.b)),
                 pg::make_text(wording.rule), pg::optional_real(doubt.score),

@@ -36,8 +36,9 @@ KeyIndex::KeyIndex(store::Batch& batch, std::string rules_stamp)
       table_(batch.entity.open("er_key_index", {{"segment", INT4OID}, {"chunk", INT4OID}, {"content", BYTEAOID}})),
       chunks_(*table_, chunk_index) {
   const pg::StoredRow* row = chunks_.first({Int32GetDatum(directory)});
-  if (row == nullptr) return;
-  const std::string_view listing = row->text(content);
+  is_lost_ = row == nullptr;
+  if (is_lost_) return;
+  const std::string_view listing = catalog::bytes_in_chunk(row->text(content));
   const size_t stamp_end = listing.find('\0');
   if (stamp_end == std::string_view::npos) return;
   has_stamp_ = listing.substr(0, stamp_end) == stamp_;
@@ -59,7 +60,8 @@ bool KeyIndex::is_intact() const {
   for (const Segment& segment : segments_) difference += segment.checksum;
   table_->scan([&](const pg::StoredRow& row) {
     if (row.integer(segment_no) != directory)
-      difference -= hash_of_row(row.integer(segment_no), row.integer(chunk_no), row.text(content));
+      difference -=
+          hash_of_row(row.integer(segment_no), row.integer(chunk_no), catalog::bytes_in_chunk(row.text(content)));
   });
   return has_stamp_ && !segments_.empty() && difference == 0;
 }
@@ -87,7 +89,7 @@ const std::vector<KeyIndex::Entry>& KeyIndex::chunk(const Segment& segment, int3
 }
 
 void KeyIndex::append_entries(pg::RowView row, std::vector<Entry>& entries) {
-  const std::string_view bytes = row.text(content);
+  const std::string_view bytes = catalog::bytes_in_chunk(row.text(content));
   const size_t count = bytes.size() / sizeof(Entry);
   entries.resize(entries.size() + count);
   std::ranges::copy(bytes.substr(0, count * sizeof(Entry)),
@@ -180,7 +182,7 @@ void KeyIndex::write_row(int32_t segment, int32_t chunk, std::string_view bytes)
   pg::Row row = table_->new_row();
   row.set(segment_no, Int32GetDatum(segment));
   row.set(chunk_no, Int32GetDatum(chunk));
-  row.set(content, pg::make_text(bytes));
+  row.set(content, catalog::make_chunk(bytes));
   writer().insert(row);
   pfree(DatumGetPointer(row.values()[content]));
 }
@@ -202,7 +204,10 @@ pg::TableWriter& KeyIndex::writer() {
 
 void KeyIndex::roll_back(store::Batch& batch, int64_t to_batch) {
   KeyIndex index(batch, {});
-  if (!index.segments_.empty() && index.segments_.front().built_in > to_batch) index.clear();
+  if (!index.segments_.empty() && index.segments_.front().built_in > to_batch) {
+    index.clear();
+    index.end_segment();  // so that it lists no segment, and does not look lost
+  }
 }
 
 }  // namespace er::match

@@ -30,6 +30,9 @@ class KeyIndex {
   // Whether it has the right stamp, and holds just the entries that were written. This reads all of it.
   bool is_intact() const;
 
+  // Not intact, though no rollback has emptied it.
+  bool is_void() const { return is_lost_ || (!segments_.empty() && !is_intact()); }
+
   // Sorted, without repeats. Valid until the next call.
   const std::vector<store::RecordNo>& candidates(const Hash128& key);
 
@@ -75,6 +78,7 @@ class KeyIndex {
   pg::Lookup chunks_;
   std::unique_ptr<pg::TableWriter> writer_;
   std::vector<Segment> segments_;
+  bool is_lost_;
   bool has_stamp_ = false;
   boost::unordered_flat_map<int64_t, std::vector<Entry>> read_chunks_;
   size_t read_bytes_ = 0;

@@ -21,8 +21,8 @@ Fields fields_of(std::span<const Column> columns) {
   return fields;
 }
 
-Table::Table(Oid relation, const Fields& fields, Snapshot snapshot)
-    : relation_(call([&] { return table_open(relation, AccessShareLock); })) {
+Table::Table(Oid relation, const Fields& fields, Snapshot snapshot, RowCheck check)
+    : relation_(call([&] { return table_open(relation, AccessShareLock); })), check_(std::move(check)) {
   if (relation_->rd_rel->relkind != RELKIND_RELATION) {
     throw Error(sqlstate::wrong_object_type, concat(name(), " is not a plain table"),
                 "Restore it as the extension made it.");
@@ -62,6 +62,12 @@ StoredRow Table::read_slot(TupleTableSlot* slot, Row& row) const {
   for (size_t i = 0; i < attributes_.size(); ++i) {
     row.values()[i] = slot->tts_values[attributes_[i]];
     row.nulls()[i] = slot->tts_isnull[attributes_[i]];
+  }
+  if (const std::optional<size_t> column = check_ ? check_(row) : std::nullopt) {
+    throw Error(sqlstate::data_corrupted,
+                concat("column ", quoted_name(columns_[*column].name), " of ", name(), " holds ",
+                       row[*column] ? "a value that makes no sense" : "NULL"),
+                cure_for_damage);
   }
   return {row.view(), slot->tts_tid};
 }

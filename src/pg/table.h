@@ -1,6 +1,7 @@
 // Direct reading of a table that the extension made. It checks no privileges: users' relations go through query.h.
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <span>
 #include <string>
@@ -30,10 +31,17 @@ using Fields = std::vector<Field>;
 
 Fields fields_of(std::span<const Column> columns);
 
+// Gives the column whose value makes no sense, if there is one. A table's owner can write anything into it.
+using RowCheck = std::function<std::optional<size_t>(RowView)>;
+inline constexpr const char* cure_for_damage =
+    "er.verify names the damage. er.run with rebuild => true mends what can be worked out again; restore the rest from "
+    "a backup.";
+
 class Table {
  public:
   // Rows have the given fields, in their order; by default, all columns. Without a snapshot it takes a fresh one.
-  explicit Table(Oid relation, const Fields& fields = {}, Snapshot snapshot = nullptr);
+  // Reading a row that fails the check is an error.
+  explicit Table(Oid relation, const Fields& fields = {}, Snapshot snapshot = nullptr, RowCheck check = {});
   Table(const Table&) = delete;
   Table& operator=(const Table&) = delete;
   ~Table();
@@ -65,6 +73,7 @@ class Table {
   Columns columns_;
   std::vector<size_t> attributes_;
   bool has_other_columns_ = false;
+  RowCheck check_;
   Snapshot snapshot_;
 };
 

@@ -1,16 +1,5 @@
 -- Cleansers, checks and references. They share one set of names.
 
-CREATE PROCEDURE er_internal.create_quality_tables() LANGUAGE plpgsql AS $$
-DECLARE
-  rule_columns text := 'phase text COLLATE "C", rule text, position bigint, suite text, dataset text, attribute text,
-                        expression text, applies_when text, severity text, message text, downgrade float8';
-BEGIN
-  EXECUTE format('CREATE TABLE er_quality_rules (%s, PRIMARY KEY (rule))', rule_columns);
-  CALL er_internal.create_versioned_table('er_rules_in_effect', rule_columns, '{phase}', unique_key => false, bookkeeping => true);
-  CREATE TABLE er_references (rule text PRIMARY KEY, dataset text, columns text, target_entity text, target_source text,
-                              on_error text);
-END $$;
-
 CREATE FUNCTION er_internal.quality_rule_names() RETURNS text[] STABLE LANGUAGE sql AS $$
   SELECT ARRAY(SELECT rule FROM er_quality_rules UNION SELECT rule FROM er_references ORDER BY 1)
 $$;

@@ -121,11 +121,14 @@ BatchLog::BatchLog(const store::Entity& entity) : entity_(entity) {
   if (last == nullptr) return;
   head_ = logged(*last);
   last_id_ = head_.id;
-  if (head_.failed) head_ = find(head_.parent).value_or(LoggedBatch());
+  if (head_.failed) head_ = parent_of(head_);
 }
 
 LoggedBatch BatchLog::parent_of(const LoggedBatch& batch) const {
-  return batch.parent < batch.id ? find(batch.parent).value_or(LoggedBatch()) : LoggedBatch();
+  if (batch.parent == 0) return {};
+  if (const std::optional<LoggedBatch> parent = batch.parent < batch.id ? find(batch.parent) : std::nullopt)
+    return *parent;
+  throw catalog::damage(concat("the log has lost batch ", batch.parent, ", from which batch ", batch.id, " started"));
 }
 
 std::optional<LoggedBatch> BatchLog::find(int64_t id) const {
@@ -146,6 +149,15 @@ void BatchLog::refuse_stale_snapshot() const {
       sqlstate::serialization_failure,
       concat("batch ", last_id_, " of entity ", quoted_name(entity_.name()), " finished after this transaction began"),
       "Start the transaction again.");
+}
+
+void BatchLog::refuse_to_repeat() const {
+  const auto steps = entity_.open("batch_steps", {{"batch_id", INT8OID}});
+  bool has_later = pg::Lookup(*steps, by_id).first_from({Int64GetDatum(next_id())}) != nullptr;
+  entity_.open("er_tables", {{"filled_in", INT8OID}})->scan([&](const pg::StoredRow& state) {
+    has_later = has_later || state.integer(0) > last_id_;
+  });
+  if (has_later) throw catalog::damage("the log has lost its last batches");
 }
 
 void BatchLog::refuse_unfinished() const {
@@ -193,6 +205,8 @@ void BatchLog::write_unfinished(const BatchEntry& entry) const {
 }
 
 void BatchLog::write_failure(const BatchEntry& entry, const std::string& message) const {
+  refuse_unfinished();
+  refuse_to_repeat();
   const auto table = entity_.open("batches", batch_fields());
   pg::Row row = describe(*table, entry, "failed");
   row.set(parent_batch, Int64GetDatum(head_.id));

@@ -50,6 +50,8 @@ class BatchLog {
   // A REPEATABLE READ caller would read the sources as they were before a batch that it cannot see.
   void refuse_stale_snapshot() const;
 
+  // If the log has lost its last rows, a batch would get the number of another.
+  void refuse_to_repeat() const;
   // Until that reapply is resumed or rolled back, no other batch may begin.
   void refuse_unfinished() const;
 

@@ -1,6 +1,7 @@
 #include "run/batch_shell.h"
 
 #include "pg/snapshot.h"
+#include "run/verify/mending.h"
 #include "store/dry_batch.h"
 
 extern "C" {
@@ -50,19 +51,22 @@ void run_batch(const BatchCall& call, FunctionRef<void(OpenBatch&)> work) {
   try {
     {
       Session session(call.entity, call.access, call.patience);
-      const BatchLog log(session.entity());
-      log.refuse_stale_snapshot();
-      if (call.kind != "rollback") log.refuse_unfinished();
-      BatchEntry entry{.kind = call.kind,
-                       .parent = log.head().id,
-                       .as_of = log.head().as_of,
-                       .comment = call.comment,
-                       .started_at = GetCurrentTimestamp()};
+      BatchEntry entry{.kind = call.kind, .comment = call.comment, .started_at = GetCurrentTimestamp()};
       const auto run = [&] {
         const auto snapshot = pg::ReadSnapshot::fresh();
+        std::optional<Mending> mending;
+        if (call.rebuilds) mending.emplace(session.entity());
+        const BatchLog log(session.entity());
+        log.refuse_stale_snapshot();
+        if (call.kind != "rollback") log.refuse_unfinished();
+        log.refuse_to_repeat();
+        entry.parent = log.head().id;
+        entry.as_of = log.head().as_of;
         OpenBatch open(session.entity(), log, entry);
+
         work(open);
         open.batch.changes.write(open.batch);
+        if (mending) mending->finish(open.batch);
         log.write(open.batch, entry);
       };
       if (!logs_failure) return run();
@@ -70,7 +74,7 @@ void run_batch(const BatchCall& call, FunctionRef<void(OpenBatch&)> work) {
         return pg::in_subtransaction(run);
       } catch (const std::exception& error) {
         failure = std::current_exception();
-        log.write_failure(entry, error.what());
+        BatchLog(session.entity()).write_failure(entry, error.what());
       }
     }
     commit();
@@ -85,7 +89,6 @@ void log_failure(const std::string& entity, const std::string& kind, int64_t sta
     {
       Session session(entity, Access::runner, {.limit = std::chrono::milliseconds(0)});
       const BatchLog log(session.entity());
-      log.refuse_unfinished();
       log.write_failure({.kind = kind, .as_of = log.head().as_of, .started_at = started_at}, message);
     }
     commit();

@@ -25,7 +25,8 @@ struct BatchCall {
   Patience patience = Patience::endless();
   std::optional<std::string> comment = {};
 
-  // Set for calls that leave a `failed` row where that commits nothing else.
+  bool rebuilds = false;  // so it mends damage first
+                          // Set for calls that leave a `failed` row where that commits nothing else.
   FunctionCallInfo logs_failure_of = nullptr;
 };
 

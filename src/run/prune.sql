@@ -11,7 +11,7 @@ BEGIN
   -- A failed batch shows the state of the last that finished.
   before_batch := (SELECT coalesce(max(batch_id), 0) FROM batches WHERE batch_id <= before_batch AND status = 'finished');
 
-  FOR versions IN SELECT history FROM er_tables WHERE name <> 'xref' LOOP
+  FOR versions IN SELECT history FROM er_internal.own_relations() WHERE history IS NOT NULL AND name <> 'xref' LOOP
     EXECUTE format('DELETE FROM %I WHERE er_until <= $1', versions) USING before_batch;
   END LOOP;
   -- A retired ID's last members stay, for er.resolve.

@@ -55,7 +55,7 @@ std::string summary_of(store::Batch& batch, const Steps& steps) {
   return text;
 }
 
-// The entity is the first argument, as_of the second and wait the last.
+// The entity is the first argument, as_of the second, and rebuild and wait are the last.
 Datum run_steps(FunctionCallInfo call, const char* kind,
                 FunctionRef<void(Steps&, const store::Entity&, const pg::Arguments&)> work) {
   const pg::Arguments arguments(call);
@@ -63,6 +63,7 @@ Datum run_steps(FunctionCallInfo call, const char* kind,
   run_batch({.entity = arguments.text(0),
              .kind = kind,
              .patience = Patience::of(arguments.required(arguments.size() - 1)),
+             .rebuilds = arguments.flag(arguments.size() - 2),
              .logs_failure_of = call},
             [&](OpenBatch& open) {
               set_business_date(open, arguments, 1);

@@ -20,8 +20,8 @@ std::set<Oid> open_entities;
 
 void migrate(store::Entity& entity) {
   const int64_t stored = entity.stored_format();
-  if (stored >= store::Entity::format_version) return;
-  entity.execute("CALL er_internal.migrate($1, $2)", {stored, store::Entity::format_version});
+  if (stored >= catalog::format_version) return;
+  entity.execute("CALL er_internal.migrate($1, $2)", {stored, catalog::format_version});
   entity.forget_config();
 }
 

@@ -6,6 +6,7 @@
 #include "run/hooks.h"
 #include "run/merger.h"
 #include "run/publishing.h"
+#include "run/verify/mending.h"
 #include "survive/publish/publisher.h"
 
 namespace er::run {
@@ -43,6 +44,7 @@ bool Steps::is_published() const {
 }
 
 void Steps::merge(const std::vector<std::string>& skip_guard, bool rebuild) {
+  if (rebuild) remove_stray_members(batch_);
   {
     scope_ = std::make_unique<store::Scope>(batch_);
     Merger merger(batch_, *scope_);
@@ -77,6 +79,12 @@ bool Steps::merge_again(std::vector<store::RecordNo> records) {
   return true;
 }
 
+bool Steps::has_void_key_index() {
+  store::Scope scope(batch_);
+  Merger merger(batch_, scope);
+  return is_merged_under(merger.stamp()) && match::KeyIndex(batch_, merger.matcher().stamp()).is_void();
+}
+
 void Steps::repeat_finished_steps() {
   survive::DueTimes(batch_).append_due(batch_.as_of, batch_.work.ids_to_publish);
   Publishing publishing(batch_, quality::Rules::configured(batch_.entity));
@@ -91,6 +99,10 @@ void Steps::repeat_finished_steps() {
 }
 
 void Steps::merge_changed(Merger& merger, bool everything, bool rules_changed, store::Step& step) {
+  // Every record would get a new ID.
+  if (scope_->xref().first(store::Xref::by_key, {}) == nullptr && batch_.work.ids_to_publish.empty() &&
+      store::VersionedTable(batch_, "golden").first(0, {}) != nullptr && !batch_.dry_run)
+    throw catalog::damage("xref is empty, but golden is not");
   std::vector<store::RecordNo> changed = std::exchange(batch_.work.to_match, {});
   sort_and_drop_repeats(changed);
   const std::vector<Node> clusters = merger.cluster({.records = changed,
@@ -110,6 +122,7 @@ void Steps::merge_changed(Merger& merger, bool everything, bool rules_changed, s
 
 void Steps::survive(bool rebuild) {
   const std::string stamp = survive_stamp(batch_.entity);
+  if (rebuild) std::ranges::copy(stray_ids(batch_.entity), std::back_inserter(batch_.work.ids_to_publish));
   survive::DueTimes(batch_).append_due(batch_.as_of, batch_.work.ids_to_publish);
   const quality::Rules rules = quality::Rules::configured(batch_.entity);
   {

@@ -28,6 +28,8 @@ class Steps {
   // For a dry run: evaluates everything again, in each step that has no work waiting.
   void repeat_finished_steps();
 
+  bool has_void_key_index();
+
   // Makes the next run match everything again.
   void forget_merge();
 

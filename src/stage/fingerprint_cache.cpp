@@ -67,7 +67,7 @@ void FingerprintLog::write_chunk() {
   row.set(dataset_name, dataset_);
   row.set(position, Int64GetDatum(-static_cast<int64_t>(length_)));
   row.set(stamp_text, pg::make_text(stamp_));
-  row.set(entries, pg::make_text(bytes_of_all<Fingerprinted>(chunk_)));
+  row.set(entries, catalog::make_chunk(bytes_of_all<Fingerprinted>(chunk_)));
   writer().insert(row);
   chunk_.clear();
 }
@@ -83,7 +83,7 @@ void FingerprintLog::forget(std::vector<store::RecordNo> records) {
   std::ranges::sort(records);
   pg::Row row = table_->new_row();
   chunks_.find({source_, dataset_}, [&](const pg::StoredRow& chunk) {
-    const std::string_view bytes = chunk.text(entries);
+    const std::string_view bytes = catalog::bytes_in_chunk(chunk.text(entries));
     std::string kept;
     for (size_t at = 0; at + sizeof(Fingerprinted) <= bytes.size(); at += sizeof(Fingerprinted)) {
       const auto record = static_cast<store::RecordNo>(load<Fingerprinted>(bytes, at).row);
@@ -91,7 +91,7 @@ void FingerprintLog::forget(std::vector<store::RecordNo> records) {
     }
     if (kept.size() == bytes.size()) return;
     row.assign(chunk);
-    row.set(entries, pg::make_text(kept));
+    row.set(entries, catalog::make_chunk(kept));
     writer().update(chunk.place, row);
   });
 }
@@ -101,7 +101,7 @@ void FingerprintLog::read(FunctionRef<void(std::span<const Fingerprinted>)> know
   RowMarks is_settled;
   std::vector<Fingerprinted> block;
   chunks_.find({source_, dataset_}, [&](const pg::StoredRow& chunk) {
-    const std::string_view bytes = chunk.text(entries);
+    const std::string_view bytes = catalog::bytes_in_chunk(chunk.text(entries));
     for (size_t i = bytes.size() / sizeof(Fingerprinted); i-- > 0;) {
       const auto entry = load<Fingerprinted>(bytes, i * sizeof(Fingerprinted));
       if (entry.row == 0 || is_settled.has(entry.row)) continue;

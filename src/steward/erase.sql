@@ -84,10 +84,7 @@ DECLARE
                         WHERE (source_name, source_key) IN (SELECT * FROM unnest(sources, keys)) AND global_id IS NOT NULL);
   versions text;
 BEGIN
-  FOR versions IN SELECT history FROM er_tables
-                  WHERE name IN (SELECT er_internal.table_of(stem, dataset)
-                                 FROM unnest(ARRAY['golden', 'er_lineage', 'er_warnings']) stem, unnest(er_internal.all_datasets()) dataset)
-  LOOP
+  FOR versions IN SELECT history FROM er_internal.own_relations() WHERE erasure = 'by_membership' LOOP
     EXECUTE format('DELETE FROM %I past USING jsonb_populate_recordset(NULL::er_past_xref, $1) member
                     WHERE past.global_id = member.global_id AND past.batch_id < member.er_until AND past.er_until > member.batch_id',
                    versions) USING memberships;
@@ -105,6 +102,7 @@ DECLARE
   touched bigint[];
   emptied bigint[];
   versioned text;
+  record_column text;
 BEGIN
   SELECT array_agg(decision_id), array_agg(decision_id) FILTER (WHERE is_all_theirs) INTO touched, emptied
   FROM (SELECT decision_id, bool_and(record_no = ANY (records)) AS is_all_theirs
@@ -118,11 +116,8 @@ BEGIN
   CALL er_internal.on_all_versions('er_decisions', 'DELETE FROM %I WHERE decision_id = ANY ($1)', emptied);
   CALL er_internal.on_all_versions('er_requests', 'DELETE FROM %I WHERE records <@ $1::bigint[]', records);
 
-  FOREACH versioned IN ARRAY ARRAY['er_decision_members', 'er_overrides', 'er_former_members', 'er_pending_records'] LOOP
-    CALL er_internal.on_all_versions(versioned, 'DELETE FROM %I WHERE record_no = ANY ($1)', records);
-  END LOOP;
-  FOREACH versioned IN ARRAY ARRAY['er_pairs', 'er_reviews'] LOOP
-    CALL er_internal.on_all_versions(versioned, 'DELETE FROM %I WHERE record_a = ANY ($1) OR record_b = ANY ($1)', records);
+  FOR versioned, record_column IN SELECT name, unnest(record_columns) FROM er_internal.own_relations() WHERE erasure = 'by_record' LOOP
+    CALL er_internal.on_all_versions(versioned, format('DELETE FROM %%I WHERE %I = ANY ($1)', record_column), records);
   END LOOP;
 END $$;
 
@@ -137,7 +132,7 @@ BEGIN
                     SELECT er_no, er_until FROM %1$I WHERE (source_name, er_parent) IN (SELECT * FROM unnest($1, $2))',
                    er_internal.table_of('er_past_records', dataset)) USING sources, keys;
   END IF;
-  FOR stored IN SELECT unnest(ARRAY[name, history]) FROM er_tables WHERE name IN ('er_rejects', 'er_violations') LOOP
+  FOR stored IN SELECT unnest(ARRAY[name, history]) FROM er_internal.own_relations() WHERE erasure = 'by_listed_key' LOOP
     EXECUTE format($delete$
       DELETE FROM %I WHERE dataset = $1 AND (source_name, er_internal.person_key(dataset, source_key, given))
                                             IN (SELECT * FROM unnest($2, $3)) $delete$, stored) USING dataset, sources, keys;
@@ -145,7 +140,7 @@ BEGIN
     EXECUTE format('UPDATE %I SET root_key = NULL WHERE root_dataset = $1 AND (root_source, root_key) IN (SELECT * FROM unnest($2, $3))',
                    stored) USING dataset, sources, keys;
   END LOOP;
-  FOR stored IN SELECT unnest(ARRAY[name, history]) FROM er_tables WHERE name = er_internal.table_of('er_records', dataset) LOOP
+  FOR stored IN SELECT unnest(ARRAY[name, history]) FROM er_internal.own_relations() WHERE name = er_internal.table_of('er_records', purge_records.dataset) LOOP
     RETURN QUERY EXECUTE format('DELETE FROM %I r WHERE (r.source_name, r.%I) IN (SELECT * FROM unnest($1, $2)) RETURNING to_jsonb(r.*)',
                                 stored, CASE dataset WHEN '' THEN 'source_key' ELSE 'er_parent' END) USING sources, keys;
   END LOOP;
@@ -181,7 +176,7 @@ BEGIN
     END LOOP;
     UPDATE batches SET error = 'erased' WHERE error IS NOT NULL AND EXISTS (
       SELECT FROM unnest(removed) version, jsonb_each_text(version) field
-      WHERE (field.key = 'source_key' OR NOT er_internal.is_reserved(field.key)) AND strpos(error, field.value) > 0);
+      WHERE (field.key = 'source_key' OR field.key <> ALL (er_internal.reserved_names())) AND strpos(error, field.value) > 0);
   END LOOP;
   UPDATE batches SET error = 'erased' WHERE EXISTS (SELECT FROM unnest(keys) key WHERE strpos(error, format('"%s"', key)) > 0);
   -- A common key may be the person's, unless a merge has just counted it without them. The next whole merge names it again.

@@ -18,8 +18,7 @@ STABLE LANGUAGE plpgsql AS $$
 BEGIN
   RETURN QUERY
   SELECT 'member', x.source_name, x.source_key, NULL, NULL, NULL, NULL, NULL, NULL::float8,
-         jsonb_strip_nulls(to_jsonb(r.*) - ARRAY(SELECT column_name FROM er_internal.columns_of('er_records')
-                                                 WHERE er_internal.is_reserved(column_name)))::text
+         jsonb_strip_nulls(to_jsonb(r.*) - er_internal.reserved_names())::text
   FROM xref x JOIN er_records r ON (r.source_name, r.source_key) = (x.source_name, x.source_key)
   WHERE x.global_id = id ORDER BY 2, 3;
 

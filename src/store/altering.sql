@@ -10,7 +10,7 @@ DECLARE
   old_file oid;
 BEGIN
   FOR relation IN
-    SELECT er_internal.relation_of(stored) FROM er_tables t, unnest(ARRAY[t.name, t.history]) stored WHERE t.name = versioned_table
+    SELECT er_internal.relation_of(stored) FROM unnest(ARRAY[versioned_table, er_internal.history_of(versioned_table)]) stored
   LOOP
     EXECUTE format('LOCK TABLE %s', relation);
     old_file := pg_relation_filenode(relation);

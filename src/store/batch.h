@@ -14,8 +14,8 @@
 
 namespace er::store {
 
-using RecordNo = int32_t;  // dense, from 1, within a dataset; never used twice
-inline constexpr RecordNo most_records = (1 << 30) - 1;
+using catalog::most_records;
+using catalog::RecordNo;
 
 struct Counts {
   int64_t read = 0;
@@ -60,12 +60,9 @@ struct Work {
 // A row of er_tables: a table whose versions are kept.
 struct TableEntry {
   std::string name;
-  std::string history;
-  std::vector<std::string> indexes;  // column lists; the first is the key by which versions are kept
-  bool unique_key = false;
-  bool published = false;
-  bool bookkeeping = false;  // writing it does not count as a change
-  int64_t filled_in = 0;     // the batch that first wrote to it
+  const catalog::TableFormat* format;
+  std::string dataset;
+  int64_t filled_in = 0;  // the batch that first wrote to it
   RecordNo last_record_no = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "store/entity.h"
 
 #include "base/text.h"
+#include "pg/lookup.h"
 #include "pg/module.h"
 #include "pg/names.h"
 #include "pg/settings.h"
@@ -47,6 +48,19 @@ Oid owner_of(Oid relation) {
 
 }  // namespace
 
+std::pair<const catalog::TableFormat*, std::string> format_of(const std::string& table) {
+  for (const catalog::TableFormat* format : catalog::tables.all) {
+    if (format->stem == table) return {format, {}};
+  }
+  for (const catalog::TableFormat* format : catalog::tables.all) {
+    for (const std::string& stem : {format->stem, format->history_name()}) {
+      if (table == stem) return {format, {}};
+      if (format->traits.per_dataset && table.starts_with(stem + "_")) return {format, table.substr(stem.size() + 1)};
+    }
+  }
+  throw catalog::damage(concat("er_tables lists ", quoted_name(table), ", which is no table of an entity"));
+}
+
 bool Entity::exists(const std::string& name) { return OidIsValid(find_table(find_schema(name), marker_table)); }
 
 Entity::Entity(std::string name)
@@ -68,7 +82,9 @@ Oid Entity::table_oid(const std::string& table) const {
 }
 
 std::unique_ptr<pg::Table> Entity::open(const std::string& table, const pg::Fields& fields) const {
-  return std::make_unique<pg::Table>(table_oid(table), fields, snapshot_);
+  const catalog::TableFormat& format = *format_of(table).first;
+  const pg::Fields& read = fields.empty() && !format.attributes_before ? format.fields() : fields;
+  return std::make_unique<pg::Table>(table_oid(table), read, snapshot_, format.check_for(read));
 }
 
 const ConfigRows& Entity::config(const std::string& table) const {
@@ -93,10 +109,10 @@ int64_t Entity::stored_format() const {
 
 const ConfigRow& Entity::settings() const {
   const int64_t stored = stored_format();
-  if (stored == format_version) return config(marker_table).front();
+  if (stored == catalog::format_version) return config(marker_table).front();
   throw Error(sqlstate::feature_not_supported,
-              concat("entity ", quoted_name(name_), " is stored in format ", stored, ", not ", format_version),
-              stored < format_version
+              concat("entity ", quoted_name(name_), " is stored in format ", stored, ", not ", catalog::format_version),
+              stored < catalog::format_version
                   ? "An earlier release wrote it. Call er.migrate, or run it."
                   : "A later release wrote it. Install that release, and run ALTER EXTENSION er_extension UPDATE.");
 }
@@ -150,14 +166,26 @@ uint64_t Entity::execute(const std::string& sql, const pg::Parameters& parameter
   return pg::execute(sql, parameters, types, visit);
 }
 
-int64_t Entity::draw_numbers(const std::string& sequence, int64_t count) const {
-  const Oid oid = table_oid(sequence);
-  return pg::call([&] {
-    const int64_t first = nextval_internal(oid, false);
-    // Only the holder of the entity's lock draws, so none is drawn in between.
-    if (count > 1) DirectFunctionCall2(setval_oid, ObjectIdGetDatum(oid), Int64GetDatum(first + count - 1));
-    return first;
-  });
+int64_t Entity::draw_numbers(const catalog::TableFormat& table, int64_t count) const {
+  const Oid sequence = table_oid(table.traits.sequence);
+  const auto draw = [&] { return pg::call([&] { return nextval_internal(sequence, false); }); };
+  const auto is_reached = [&](const std::string& name, int64_t number) {
+    const auto rows = open(name, {table.fields().at(table.numbered_column.value_or(0))});
+    const std::array by_number{size_t{0}};
+    if (!pg::Lookup::is_possible(*rows, by_number)) return !rows->empty();
+    return pg::Lookup(*rows, by_number).first_from({Int64GetDatum(number)}) != nullptr;
+  };
+  int64_t first = draw();
+  if (has_drawn_.insert(&table).second &&
+      (is_reached(table.name(), first) ||
+       (table.traits.has_history_by_number && is_reached(table.history_name(), first)))) {
+    execute("CALL er_internal.advance_sequences()");
+    first = draw();
+  }
+  // Only the holder of the entity's lock draws, so none is drawn in between.
+  if (count > 1)
+    pg::call([&] { DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence), Int64GetDatum(first + count - 1)); });
+  return first;
 }
 
 }  // namespace er::store

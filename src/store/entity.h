@@ -2,9 +2,11 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "catalog/format.h"
 #include "pg/query.h"
 #include "store/config_row.h"
 
@@ -20,11 +22,12 @@ struct Dataset {
   std::string end_date_column;
 };
 
+// The format of a table or of its history, and its dataset.
+std::pair<const catalog::TableFormat*, std::string> format_of(const std::string& table);
+
 // An entity's schema and configuration. Configuration is read at first use, so take the lock before that.
 class Entity {
  public:
-  static constexpr int64_t format_version = 1;
-
   // Fails, with the nearest name, if there is none.
   explicit Entity(std::string name);
   static bool exists(const std::string& name);
@@ -39,6 +42,11 @@ class Entity {
 
   Oid table_oid(const std::string& table) const;
   std::unique_ptr<pg::Table> open(const std::string& table, const pg::Fields& fields = {}) const;
+
+  // For those who look for damage.
+  std::unique_ptr<pg::Table> open_unchecked(const std::string& table, const pg::Fields& fields = {}) const {
+    return std::make_unique<pg::Table>(table_oid(table), fields, snapshot_);
+  }
 
   const ConfigRows& config(const std::string& table) const;
   ConfigRows config(const std::string& table, std::string_view column, std::string_view value) const;
@@ -62,8 +70,9 @@ class Entity {
   uint64_t execute(const std::string& sql, const pg::Parameters& parameters, const pg::ResultTypes& types,
                    FunctionRef<void(pg::RowView)> visit) const;
 
-  // The first of `count` consecutive numbers from one of its sequences.
-  int64_t draw_numbers(const std::string& sequence, int64_t count = 1) const;
+  // The first of `count` consecutive numbers for the rows of a table. None of them is in use, even if its sequence
+  // lags.
+  int64_t draw_numbers(const catalog::TableFormat& table, int64_t count = 1) const;
 
  private:
   std::string own_search_path() const;
@@ -75,6 +84,7 @@ class Entity {
   Snapshot snapshot_ = nullptr;
   mutable std::map<std::string, ConfigRows> config_;
   mutable std::vector<Dataset> datasets_;
+  mutable std::set<const catalog::TableFormat*> has_drawn_;
 };
 
 }  // namespace er::store

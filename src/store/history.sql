@@ -72,7 +72,7 @@ END $$;
 -- The entity's functions that read a published table as it was. They are plain SQL, so that the planner sees through them.
 CREATE PROCEDURE er_internal.create_as_of_functions(relation text) LANGUAGE plpgsql AS $$
 DECLARE
-  history text := (SELECT t.history FROM er_tables t WHERE t.name = relation);
+  history text := er_internal.history_of(relation);
   past_columns text := (
     SELECT string_agg(CASE WHEN past.column_no IS NULL THEN 'NULL' ELSE 'past.' || quote_ident(column_name) END, ', '
                       ORDER BY present.column_no)
@@ -126,11 +126,6 @@ END $$;
 
 CREATE PROCEDURE er_internal.create_change_feed() LANGUAGE plpgsql AS $$
 BEGIN
-  -- A row holds many IDs that share a change. 0 stands for the records that wait for an ID.
-  CREATE TABLE er_change_log (batch_id bigint, relation text, change text, action text, successors bigint[], global_ids bigint[]);
-  CREATE INDEX ON er_change_log (batch_id);
-  ALTER TABLE er_change_log ALTER global_ids SET STORAGE PLAIN, REPLICA IDENTITY FULL;
-
   CREATE VIEW changes AS
   SELECT batch_id, nullif(id, 0) AS global_id, relation, change, action, successors
   FROM er_change_log, unnest(global_ids) id

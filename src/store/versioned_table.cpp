@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 
+#include "catalog/schema.h"
 #include "pg/key_text.h"
 #include "pg/names.h"
 #include "pg/settings.h"
@@ -11,10 +12,14 @@
 namespace er::store {
 
 VersionedTable::VersionedTable(Batch& batch, const std::string& name, pg::Fields fields)
-    : batch_(batch), entry_(batch.table(name)), fields_(std::move(fields)), unfilled_(entry_.filled_in == 0) {
+    : batch_(batch),
+      entry_(batch.table(name)),
+      fields_(std::move(fields)),
+      has_unique_key_(entry_.format->indexes_of(entry_.dataset).front().is_unique),
+      unfilled_(entry_.filled_in == 0) {
   if (fields_.empty()) {
     // From the twin, which has no columns that users have added.
-    fields_ = pg::fields_of(batch.entity.open(entry_.history)->columns());
+    fields_ = pg::fields_of(batch.entity.open(entry_.format->history_name(entry_.dataset))->columns());
     std::erase_if(fields_, [](const pg::Field& field) { return field.name == "batch_id" || field.name == "er_until"; });
   }
   fields_.push_back({"batch_id", INT8OID});
@@ -22,13 +27,12 @@ VersionedTable::VersionedTable(Batch& batch, const std::string& name, pg::Fields
   columns_.assign(table_->columns().begin(), table_->columns().end() - 1);
   given_ = new_row();
   scratch_ = pg::Row(columns_.size() + 2);
-  for (const std::string& index : entry_.indexes) {
+  for (const catalog::TableFormat::Index& index : entry_.format->indexes_of(entry_.dataset)) {
     std::vector<size_t>& positions = index_columns_.emplace_back();
-    for (const std::string& column : pg::parse_names(index, "an index")) {
-      positions.push_back(pg::require_column(columns_, column, name));
-    }
+    for (const size_t column : index.columns)
+      positions.push_back(pg::require_column(columns_, entry_.format->columns[column].name, name));
   }
-  if (entry_.published) id_column_ = pg::require_column(columns_, "global_id", name);
+  if (is_published()) id_column_ = pg::require_column(columns_, "global_id", name);
   // Once a trigger's events are waiting, no index can be built.
   if (unfilled_ && !batch.dry_run && pg::TableWriter::needs_sql(*table_)) create_missing_indexes();
 }
@@ -38,7 +42,7 @@ VersionedTable::~VersionedTable() = default;
 void VersionedTable::open() {
   const pg::AllocateIn own(memory_);
   table_ = batch_.entity.open(entry_.name, fields_);
-  lookups_.resize(entry_.indexes.size());
+  lookups_.resize(entry_.format->indexes.size());
 }
 
 void VersionedTable::close() {
@@ -48,11 +52,8 @@ void VersionedTable::close() {
 }
 
 void VersionedTable::create_missing_indexes() {
-  for (size_t i = 0; i < index_columns_.size(); ++i) {
-    if (pg::Lookup::is_possible(*table_, index_columns_[i])) continue;
-    const std::string statement =
-        concat("CREATE ", i == 0 && entry_.unique_key ? "UNIQUE " : "", "INDEX ON ", table_->name(), " (",
-               pg::identifiers(pg::parse_names(entry_.indexes[i], "an index")), ")");
+  for (const catalog::MissingIndex& index :
+       catalog::missing_indexes(batch_.entity.name(), *entry_.format, entry_.dataset, true)) {
     close();
     {
       const Progress::Aside progress(batch_.progress, concat("index ", entry_.name));
@@ -61,7 +62,7 @@ void VersionedTable::create_missing_indexes() {
       settings.set("maintenance_work_mem", concat(std::max(least_kb, batch_.workspace.memory_limit / 1024 / 3)));
       const auto helpers = std::min<size_t>(max_parallel_maintenance_workers, batch_.workspace.threads - 1);
       settings.set("max_parallel_maintenance_workers", concat(helpers));
-      pg::execute(statement);
+      pg::execute(index.statement);
     }
     open();
   }
@@ -80,7 +81,7 @@ pg::Table& VersionedTable::history() {
     const pg::AllocateIn own(memory_);
     pg::Fields fields = fields_;
     fields.push_back({"er_until", INT8OID});
-    history_ = batch_.entity.open(entry_.history, fields);
+    history_ = batch_.entity.open(entry_.format->history_name(entry_.dataset), fields);
   }
   return *history_;
 }
@@ -116,10 +117,10 @@ bool VersionedTable::begin_write(pg::RowView row, const char* change) {
   if (!writer_) {
     const pg::AllocateIn own(memory_);
     const bool has_users_key =
-        entry_.published && !unfilled_ && count_unique_indexes(*table_) > (entry_.unique_key ? 1 : 0);
+        is_published() && !unfilled_ && count_unique_indexes(*table_) > (has_unique_key_ ? 1 : 0);
     writer_ = has_users_key ? open_ordered_writer(*table_, batch_.workspace) : pg::TableWriter::open(*table_);
-    if (entry_.published) touched_ = &batch_.changes.touched(entry_.name);
-    if (!entry_.bookkeeping) batch_.changed_data = true;
+    if (is_published()) touched_ = &batch_.changes.touched(entry_.name);
+    if (entry_.format->role != catalog::Role::bookkeeping) batch_.changed_data = true;
   }
   has_unsynced_writes_ = true;
   return true;
@@ -190,7 +191,7 @@ void VersionedTable::put(pg::Key key, std::span<const pg::RowView> rows) {
     for (const pg::RowView row : rows) insert(row);
   } else if (rows.empty()) {
     remove_all(0, key);
-  } else if (!entry_.unique_key) {
+  } else if (!has_unique_key_) {
     put_many(key, rows);
   } else if (const pg::StoredRow* stored = first(0, key)) {
     update(*stored, rows.front());

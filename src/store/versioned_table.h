@@ -64,6 +64,7 @@ class VersionedTable {
 
  private:
   pg::RowView row_of(pg::Values values);
+  bool is_published() const { return entry_.format->role == catalog::Role::published; }
   void open();
   void close();
   void create_missing_indexes();
@@ -80,6 +81,7 @@ class VersionedTable {
   pg::Fields fields_;
   pg::Columns columns_;
   std::vector<std::vector<size_t>> index_columns_;
+  bool has_unique_key_;
   bool unfilled_;
   bool has_unsynced_writes_ = false;
   size_t id_column_ = 0;  // of a published table

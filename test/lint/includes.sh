@@ -7,11 +7,12 @@ features="stage quality match identity survive"
 declare -A may_use=(
   [base]=""
   [pg]="base"
-  [store]="base pg"
-  [run]="base pg store $features"
-  [steward]="base pg store $features run"
+  [catalog]="base pg"
+  [store]="base pg catalog"
+  [run]="base pg catalog store $features"
+  [steward]="base pg catalog store $features run"
 )
-for feature in $features; do may_use[$feature]="base pg store"; done
+for feature in $features; do may_use[$feature]="base pg catalog store"; done
 
 status=0
 complain() {

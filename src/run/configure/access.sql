@@ -2,9 +2,8 @@
 -- column of the empty table er_access. Levels thus follow membership, renaming, DROP OWNED and dumps as grants do,
 -- and no GRANT on whole tables gives one.
 
-CREATE PROCEDURE er_internal.create_access_tables() LANGUAGE plpgsql AS $$
+CREATE PROCEDURE er_internal.create_access_view() LANGUAGE plpgsql AS $$
 BEGIN
-  CREATE TABLE er_access (reader boolean, steward boolean, operator boolean);
   CREATE VIEW access AS
   SELECT rolname::text COLLATE "default" AS role, attname::text COLLATE "default" AS level
   FROM pg_attribute, aclexplode(attacl) privilege JOIN pg_roles ON pg_roles.oid = privilege.grantee
@@ -14,9 +13,9 @@ END $$;
 
 -- What a level may read.
 CREATE FUNCTION er_internal.readable_by(level text) RETURNS text STABLE LANGUAGE sql AS $$
-  SELECT string_agg(quote_ident(relation), ', ') FROM unnest(er_internal.own_relations()) relation
-  WHERE relation = 'changes' OR relation IN (SELECT name FROM er_tables WHERE published)
-     OR level <> 'reader' AND (relation NOT LIKE 'er\_%' OR relation IN (SELECT history FROM er_tables WHERE published))
+  SELECT string_agg(quote_ident(relation), ', ') FROM er_internal.own_relations(), unnest(ARRAY[name, history]) relation
+  WHERE relation = name AND (role = 'published' OR name = 'changes')
+     OR level <> 'reader' AND (role = 'published' OR relation NOT LIKE 'er\_%')
 $$;
 
 CREATE PROCEDURE er_internal.apply_access() LANGUAGE plpgsql AS $$

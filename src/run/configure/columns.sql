@@ -23,7 +23,7 @@ CREATE FUNCTION er_internal.attribute_definition(name text, type text) RETURNS t
 DECLARE
   is_storable boolean := (SELECT typtype <> 'p' FROM pg_type WHERE oid = type::regtype);
 BEGIN
-  IF er_internal.is_reserved(name) OR name IN ('ctid', 'xmin', 'xmax', 'cmin', 'cmax', 'tableoid') THEN
+  IF name = ANY (er_internal.reserved_names()) OR name IN ('ctid', 'xmin', 'xmax', 'cmin', 'cmax', 'tableoid') THEN
     RAISE duplicate_column USING MESSAGE = format('an attribute cannot be named "%s"', name),
       HINT = 'The entity''s tables have a column of that name. Exclude it; to keep its values, add a column of another '
              'name, and fill that in each source''s mapping.';
@@ -88,9 +88,8 @@ BEGIN
   FOR query IN
     SELECT CASE WHEN t.name <> 'er_overrides' THEN format('SELECT %I FROM %I', change_type.name, stored)
                 ELSE format('SELECT value::%s FROM %I WHERE attribute = %L OFFSET 0', old_type, stored, change_type.name) END
-    FROM er_tables t, unnest(ARRAY[t.name, t.history]) stored
-    WHERE t.name IN (er_internal.table_of('er_records', dataset), er_internal.table_of('golden', dataset))
-       OR t.name = 'er_overrides' AND dataset = ''
+    FROM er_internal.own_relations() t, unnest(ARRAY[t.name, t.history]) stored
+    WHERE t.dataset = change_type.dataset AND t.name IN (er_internal.table_of('er_records', t.dataset), er_internal.table_of('golden', t.dataset), 'er_overrides')
   LOOP
     BEGIN
       EXECUTE format('SELECT value::text FROM (%s) stored (value) WHERE value::%s::%s::text <> value::text LIMIT 1', query, type, old_type)
@@ -134,7 +133,7 @@ DECLARE
 BEGIN
   CALL er_internal.on_all_versions(er_internal.table_of('er_records', dataset),
     'UPDATE %I SET er_raw = er_internal.without_field(er_raw, $1) WHERE $1 = ANY (er_raw)', name);
-  FOREACH problems IN ARRAY ARRAY['er_rejects', 'er_violations'] LOOP
+  FOR problems IN SELECT own.name FROM er_internal.own_relations() own WHERE erasure = 'by_listed_key' LOOP
     CALL er_internal.on_all_versions(problems,
       'UPDATE %I SET given = coalesce(er_internal.without_field(given, $1[2]), ''{}'') WHERE dataset = $1[1] AND $1[2] = ANY (given)',
       ARRAY[dataset, name]);

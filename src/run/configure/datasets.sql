@@ -3,9 +3,7 @@
 -- Indexes, such as golden_pkey, and users' objects share the schema with a dataset's tables.
 CREATE PROCEDURE er_internal.check_names_are_free(dataset text) LANGUAGE plpgsql AS $$
 DECLARE
-  stems text[] := '{golden, records, lineage, er_records, er_lineage, er_warnings,
-                    er_past_golden, er_past_records, er_past_lineage, er_past_warnings}'::text[];
-  names name[] := ARRAY(SELECT er_internal.table_of(stem, dataset) FROM unnest(stems) stem);
+  names name[] := ARRAY(SELECT unnest(ARRAY[name, history]) FROM er_internal.relations_for(ARRAY[dataset]));
   schema oid := (SELECT oid FROM pg_namespace WHERE nspname = current_schema);
   taken text := coalesce(
     (SELECT min(relname::text) FROM pg_class WHERE relnamespace = schema AND relname = ANY (names)),
@@ -42,15 +40,12 @@ COMMENT ON PROCEDURE er.drop_dataset IS 'drops a child dataset, with its history
 CREATE PROCEDURE er_internal.drop_dataset(entity text, dataset text) LANGUAGE plpgsql AS $$
 DECLARE
   golden text := er_internal.table_of('golden', dataset);
-  tables text[] := ARRAY(SELECT er_internal.table_of(stem, dataset) FROM unnest('{golden, er_records, er_lineage, er_warnings}'::text[]) stem);
+  tables text[] := ARRAY(SELECT name FROM er_internal.relations_for(ARRAY[dataset]) WHERE role <> 'view');
   holder text;
   dependents text;
 BEGIN
   PERFORM er_internal.known('dataset', dataset, (er_internal.all_datasets())[2:]);
-  FOREACH holder IN ARRAY '{er_datasets, er_feeds, er_survivorship, er_trust, er_quality_rules, er_references, er_fingerprints}'::text[] LOOP
-    EXECUTE format('DELETE FROM %I WHERE dataset = $1', holder) USING dataset;
-  END LOOP;
-  FOREACH holder IN ARRAY '{er_rejects, er_violations, er_rules_in_effect}'::text[] LOOP
+  FOR holder IN SELECT name FROM er_internal.relations_for('{""}') WHERE 'dataset' = ANY (columns) AND role <> 'log' LOOP
     CALL er_internal.on_all_versions(holder, 'DELETE FROM %I WHERE dataset = $1', dataset);
   END LOOP;
   CALL er_internal.outdate_stamps(format('stage/%s/', dataset), 'survive');
@@ -60,8 +55,7 @@ BEGIN
 
   EXECUTE (SELECT 'DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', ') FROM pg_proc
            WHERE proname = golden || '_as_of' AND pronamespace = quote_ident(current_schema)::regnamespace);
-  EXECUTE format('DROP VIEW %I, %I', er_internal.table_of('records', dataset), er_internal.table_of('lineage', dataset));
-  EXECUTE (SELECT 'DROP TABLE ' || string_agg(format('%I, %I', name, history), ', ') FROM er_tables WHERE name = ANY (tables));
+  CALL er_internal.drop_relations(ARRAY[dataset]);
   DELETE FROM er_tables WHERE name = ANY (tables);
 EXCEPTION WHEN dependent_objects_still_exist THEN
   GET STACKED DIAGNOSTICS dependents = PG_EXCEPTION_DETAIL;

@@ -23,26 +23,33 @@ BEGIN
   CALL er_internal.drop_own_objects(entity);
 END $$;
 
+-- Drops the views, tables and sequences of these datasets, unless anything depends on them.
+CREATE PROCEDURE er_internal.drop_relations(datasets text[]) LANGUAGE plpgsql AS $$
+DECLARE
+  statement text;
+BEGIN
+  FOR statement IN
+    SELECT format('DROP %s IF EXISTS %s', kind, string_agg(format('%I.%I', current_schema, relation), ', '))
+    FROM er_internal.relations_for(datasets),
+         LATERAL (VALUES (CASE role WHEN 'view' THEN 'VIEW' ELSE 'TABLE' END, name), ('TABLE', history), ('SEQUENCE', sequence)) own (kind, relation)
+    WHERE relation IS NOT NULL GROUP BY kind ORDER BY kind DESC
+  LOOP
+    EXECUTE statement;
+  END LOOP;
+END $$;
+
 -- Drops the schema, unless it holds more than the extension made, or anything depends on that.
 CREATE PROCEDURE er_internal.drop_own_objects(entity text) LANGUAGE plpgsql AS $$
 DECLARE
-  schema oid := (SELECT oid FROM pg_namespace WHERE nspname = current_schema);
-  own_relations text[] := er_internal.own_relations();
-  own_functions text[] := ARRAY['changes_since', 'compare', 'er_ruling'] || ARRAY(SELECT name || '_as_of' FROM er_tables WHERE published);
-  statements text[] := ARRAY(
-    SELECT format('DROP %s %s', kind, string_agg(name, ', '))
-    FROM (SELECT 2, 'FUNCTION', oid::regprocedure::text FROM pg_proc WHERE pronamespace = schema AND proname = ANY (own_functions)
-          UNION ALL
-          SELECT CASE WHEN relkind = 'v' AND relname <> 'changes' THEN 1 WHEN relkind = 'v' THEN 3 WHEN relkind = 'r' THEN 4 ELSE 5 END,
-                 CASE relkind WHEN 'v' THEN 'VIEW' WHEN 'r' THEN 'TABLE' ELSE 'SEQUENCE' END, oid::regclass::text
-          FROM pg_class WHERE relnamespace = schema AND relname = ANY (own_relations)) object (turn, kind, name)
-    GROUP BY turn, kind ORDER BY turn);
-  statement text;
+  datasets text[] := er_internal.all_datasets();
   dependents text;
 BEGIN
-  FOREACH statement IN ARRAY statements || ARRAY['DROP FUNCTION er_log_policy', format('DROP SCHEMA %I', entity)] LOOP
-    EXECUTE statement;
-  END LOOP;
+  EXECUTE (SELECT 'DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', ') FROM pg_proc
+           WHERE pronamespace = quote_ident(entity)::regnamespace
+             AND proname IN (SELECT name || '_as_of' FROM er_internal.own_relations() WHERE role = 'published'
+                             UNION ALL VALUES ('changes_since'), ('compare')));
+  CALL er_internal.drop_relations(datasets);
+  EXECUTE format('DROP FUNCTION er_log_policy, er_ruling; DROP SCHEMA %I', entity);
 EXCEPTION WHEN dependent_objects_still_exist THEN
   GET STACKED DIAGNOSTICS dependents = PG_EXCEPTION_DETAIL;
   RAISE dependent_objects_still_exist USING MESSAGE = format('other objects depend on entity "%s"', entity),

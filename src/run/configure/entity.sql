@@ -7,18 +7,13 @@ COMMENT ON PROCEDURE er.create_entity IS 'makes an entity: a schema whose attrib
 
 CREATE PROCEDURE er_internal.create_entity(entity text, template text, exclude text, batch_group text) LANGUAGE plpgsql AS $$
 BEGIN
-  IF er_internal.relation_of('er_tables') IS NULL THEN
-    CALL er_internal.create_configuration_tables();
-    CALL er_internal.create_access_tables();
-    CALL er_internal.create_batch_tables();
-    CALL er_internal.create_staging_tables();
-    CALL er_internal.create_quality_tables();
-    CALL er_internal.create_reapply_tables();
-    CALL er_internal.create_matching_tables();
-    CALL er_internal.create_model_tables();
-    CALL er_internal.create_identity_tables();
+  IF er_internal.relation_of('er_records') IS NULL THEN
+    INSERT INTO er_rulesets VALUES ('default');
+    CALL er_internal.create_access_view();
+    CALL er_internal.create_change_feed();
+    CALL er_internal.create_as_of_functions('xref');
     CALL er_internal.create_guid_policy();
-    CALL er_internal.create_trust_view();
+    CALL er_internal.create_rule_views();
   END IF;
   CALL er_internal.apply_template(entity, '', template, exclude);
   UPDATE er_entity SET batch_group = create_entity.batch_group;
@@ -54,7 +49,7 @@ BEGIN
   END IF;
 
   CALL er_internal.check_attribute_count(cardinality(definitions));
-  CALL er_internal.create_dataset_tables(dataset, array_to_string(definitions, ', '));
+  CALL er_internal.create_tables(entity, dataset, array_to_string(definitions, ', '));
   IF dataset = '' THEN
     CALL er_internal.create_identity_views();
   END IF;
@@ -63,17 +58,6 @@ BEGIN
   CALL er_internal.follow_columns(dataset);
   CALL er_internal.apply_access();
 END $$;
-
--- The tables, views and sequences of the schema that the extension made.
-CREATE FUNCTION er_internal.own_relations() RETURNS text[] STABLE LANGUAGE sql AS $$
-  SELECT array_agg(relname::text) FROM pg_class
-  WHERE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema) AND relkind IN ('r', 'v', 'S')
-    AND (relname LIKE 'er\_%'
-      OR relname IN ('access', 'xref', 'changes', 'batches', 'batch_steps', 'configuration_log', 'rejects', 'violations', 'guid_policy',
-                     'effective_guid_policy', 'requests', 'reviews', 'decisions', 'common_keys', 'match_model', 'trust')
-      OR relname IN (SELECT er_internal.table_of(stem, dataset)
-                     FROM unnest(ARRAY['golden', 'records', 'lineage']) stem, unnest(er_internal.all_datasets()) dataset))
-$$;
 
 -- An entity's functions, and other entities' references, hold its name. After a rename they would read another's data.
 CREATE FUNCTION er_internal.refuse_rename() RETURNS event_trigger LANGUAGE plpgsql

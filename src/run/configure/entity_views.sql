@@ -1,6 +1,19 @@
 -- What users read in an entity's schema, beside its tables. None of it depends on the extension's objects, so that an
 -- entity outlives DROP EXTENSION and restores in any order.
 
+CREATE PROCEDURE er_internal.create_rule_views() LANGUAGE plpgsql AS $$
+BEGIN
+  CREATE VIEW trust AS
+  SELECT source_name, nullif(dataset, '') AS dataset, attribute, max, min,
+         justify_hours(make_interval(secs => nullif(decay_seconds, 0))) AS decay, curve
+  FROM er_trust;
+  COMMENT ON VIEW trust IS 'the trust of each source in each attribute, as set or learned; elsewhere it is 0';
+
+  CREATE VIEW match_model AS
+  SELECT rule COLLATE "default", item, value, attribute, level, m, u, weight FROM er_model_lines ORDER BY er_model_lines.rule, line;
+  COMMENT ON VIEW match_model IS 'what the fuzzy rules have learned: thresholds, blocks, and weights in bits';
+END $$;
+
 CREATE PROCEDURE er_internal.create_identity_views() LANGUAGE plpgsql AS $$
 BEGIN
   -- Where the records are now that last held an ID.

@@ -1,7 +1,7 @@
 CREATE PROCEDURE er.migrate(entity text) LANGUAGE c AS 'MODULE_PATHNAME', 'er_migrate';
 COMMENT ON PROCEDURE er.migrate IS 'brings an entity from an earlier release to this one''s format, as its next batch would';
 
--- A release that changes the stored format raises Entity::format_version, and adds a procedure without arguments,
+-- A release that changes the stored format raises format_version in format.h, and adds a procedure without arguments,
 -- er_internal.migrate_from_N, that takes an entity from format N to the next.
 CREATE PROCEDURE er_internal.migrate(stored bigint, wanted bigint) LANGUAGE plpgsql AS $$
 DECLARE
@@ -18,4 +18,21 @@ BEGIN
   UPDATE er_entity SET format_version = wanted;
   PERFORM er_internal.log_configuration('migrate', jsonb_build_object('from_format', stored, 'to_format', wanted));
   CALL er_internal.apply_access();
+END $$;
+
+CREATE PROCEDURE er_internal.migrate_from_1() LANGUAGE plpgsql AS $$
+DECLARE
+  partial regclass;
+  child text;
+BEGIN
+  ALTER TABLE er_tables DROP history, DROP indexes, DROP unique_key, DROP published, DROP bookkeeping;
+  DELETE FROM er_fingerprints;
+  DELETE FROM er_key_index;
+  FOR partial IN SELECT indexrelid FROM pg_index WHERE indrelid = 'er_past_xref'::regclass AND indpred IS NOT NULL LOOP
+    EXECUTE format('DROP INDEX %s', partial);
+  END LOOP;
+  CALL er_internal.create_tables(current_schema);
+  FOR child IN SELECT dataset FROM er_datasets LOOP
+    CALL er_internal.follow_columns(child);
+  END LOOP;
 END $$;

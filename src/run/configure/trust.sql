@@ -1,14 +1,5 @@
 -- How far each source is trusted for each attribute, which most_trusted goes by.
 
-CREATE PROCEDURE er_internal.create_trust_view() LANGUAGE plpgsql AS $$
-BEGIN
-  CREATE VIEW trust AS
-  SELECT source_name, nullif(dataset, '') AS dataset, attribute, max, min,
-         justify_hours(make_interval(secs => nullif(decay_seconds, 0))) AS decay, curve
-  FROM er_trust;
-  COMMENT ON VIEW trust IS 'the trust of each source in each attribute, as set or learned; elsewhere it is 0';
-END $$;
-
 CREATE PROCEDURE er_internal.put_trust(source text, dataset text, attribute text, max float8, min float8,
                                        decay_seconds float8, curve text) LANGUAGE sql AS $$
   DELETE FROM er_trust t WHERE (t.source_name, t.dataset, t.attribute) = ($1, $2, $3);

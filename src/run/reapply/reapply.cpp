@@ -93,6 +93,7 @@ std::string Reapply::run() {
 void Reapply::begin(store::Entity& entity) {
   const BatchLog log(entity);
   log.refuse_stale_snapshot();
+  log.refuse_to_repeat();
   if (options_.commits) lock_.emplace(entity);
   progress_.emplace(entity.schema());
   was_resumed_ = log.head().is_partial;

@@ -3,19 +3,6 @@ CREATE PROCEDURE er.reapply(entities text, suites text DEFAULT NULL, block_size 
 LANGUAGE c AS 'MODULE_PATHNAME', 'er_reapply';
 COMMENT ON PROCEDURE er.reapply IS 'puts today''s quality rules into effect on the stored data, committing as it goes';
 
--- Both are empty unless a reapply is unfinished.
-CREATE PROCEDURE er_internal.create_reapply_tables() LANGUAGE plpgsql AS $$
-BEGIN
-  CREATE TABLE er_reapply_plan (stamp text, publishes_all boolean);
-  -- For each commit, a row with its range of record numbers or global IDs, and a row for each of its steps.
-  -- The counts are rows read, inserted, updated, deleted and rejected, and microseconds.
-  CREATE TABLE er_reapply_parts (part text, first_item bigint, last_item bigint, step text, source_name text, dataset text,
-                                 counts bigint[], changed boolean, to_match bigint[], to_publish bigint[]);
-  ALTER TABLE er_reapply_plan REPLICA IDENTITY FULL;
-  ALTER TABLE er_reapply_parts REPLICA IDENTITY FULL;
-  ALTER TABLE er_reapply_parts ALTER to_match SET STORAGE EXTERNAL, ALTER to_publish SET STORAGE EXTERNAL;
-END $$;
-
 -- Waits for the workers of a leader that has died. Each takes a weaker lock before it looks whether it should stop.
 CREATE PROCEDURE er_internal.outlast_workers() LANGUAGE sql AS $$
   LOCK er_reapply_parts IN EXCLUSIVE MODE

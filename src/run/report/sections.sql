@@ -3,8 +3,7 @@
 -- A query of a versioned table as it was after batch $1.
 CREATE FUNCTION er_internal.rows_as_of(versioned_table text, columns text) RETURNS text STABLE LANGUAGE sql AS $$
   SELECT format('(SELECT %1$s FROM %2$I WHERE batch_id <= $1 UNION ALL SELECT %1$s FROM %3$I WHERE batch_id <= $1 AND er_until > $1)',
-                columns, name, history)
-  FROM er_tables WHERE name = versioned_table
+                columns, versioned_table, er_internal.history_of(versioned_table))
 $$;
 
 CREATE FUNCTION er_internal.funnel_chart(batch bigint) RETURNS text STABLE LANGUAGE plpgsql AS $$

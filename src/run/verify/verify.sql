@@ -2,12 +2,29 @@ CREATE FUNCTION er.verify(entity text) RETURNS TABLE (problem text, relation tex
 STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'er_read_as_steward';
 COMMENT ON FUNCTION er.verify IS 'a row for each broken invariant of the entity, so none when all is well';
 
-CREATE FUNCTION er_internal.differences_from_rebuild(entity text) RETURNS TABLE (change text, relation text, key text)
+CREATE FUNCTION er_internal.damaged_tables(entity text) RETURNS TABLE (problem text, relation text, key text)
+STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'er_damaged_tables';
+
+CREATE FUNCTION er_internal.differences_from_rebuild(entity text) RETURNS TABLE (problem text, relation text, key text)
 STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'er_differences_from_rebuild';
 
 CREATE FUNCTION er_internal.verify(entity text) RETURNS TABLE (problem text, relation text, key text) STABLE LANGUAGE plpgsql AS $$
 BEGIN
   RETURN QUERY SELECT 'a reapply is unfinished', 'batches', batch_id::text FROM batches WHERE status = 'running';
+  IF FOUND THEN
+    RETURN;
+  END IF;
+  -- Nothing else can be worked out from such tables.
+  RETURN QUERY SELECT * FROM er_internal.damaged_tables(entity);
+  IF FOUND THEN
+    RETURN;
+  END IF;
+  RETURN QUERY
+  SELECT 'a batch that the log has lost', 'batches', lost::text FROM er_internal.lost_batches() lost
+  UNION ALL
+  SELECT 'a row of a batch that never was', name, batch::text FROM er_internal.table_facts() WHERE batch > (SELECT er_internal.last_batch())
+  UNION ALL
+  SELECT 'a wrong first batch or last record', 'er_tables', name FROM er_internal.table_facts() WHERE is_misstated;
   IF FOUND THEN
     RETURN;
   END IF;
@@ -34,13 +51,12 @@ BEGIN
     AND NOT EXISTS (SELECT FROM waiting JOIN (SELECT er_no, source_name, source_key FROM er_records) r ON r.er_no = item
                     JOIN xref member USING (source_name, source_key) WHERE list = 'to_match' AND member.global_id = id)
   UNION ALL
-  SELECT 'an ID that would be issued again', 'er_global_ids', max(global_id)::text FROM xref
-  HAVING max(global_id) > (SELECT CASE WHEN is_called THEN last_value ELSE last_value - 1 END FROM er_global_ids);
+  SELECT 'an ID that would be issued again', sequence, highest::text FROM er_internal.lagging_sequences();
 
   FOR relation IN SELECT er_internal.table_of('golden', dataset) FROM er_datasets LOOP
     RETURN QUERY EXECUTE format('SELECT DISTINCT ''a child row without a golden row'', %1$L, child.global_id::text FROM %1$I child
                                  WHERE NOT EXISTS (SELECT FROM golden WHERE golden.global_id = child.global_id)', relation);
   END LOOP;
 
-  RETURN QUERY SELECT format('a rebuild would %s this row', d.change), d.relation, d.key FROM er_internal.differences_from_rebuild(entity) d;
+  RETURN QUERY SELECT * FROM er_internal.differences_from_rebuild(entity);
 END $$;

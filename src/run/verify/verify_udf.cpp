@@ -3,6 +3,7 @@
 #include "run/staging/feed_stamp.h"
 #include "run/staging/restaging.h"
 #include "run/steps.h"
+#include "run/verify/damage.h"
 
 namespace er::run {
 namespace {
@@ -23,16 +24,33 @@ void repeat_row_rules(store::Batch& batch) {
 
 }  // namespace
 
+ER_FUNCTION(er_damaged_tables) {
+  pg::ResultSet result(fcinfo);
+  Session session(pg::Arguments(fcinfo).text(0), Access::steward, Patience::none_needed());
+  find_damage(session.entity(), [&](const std::string& problem, const std::string& table, const std::string& key) {
+    result.add({pg::make_text(problem), pg::make_text(table), pg::make_text(key)});
+  });
+  return 0;
+}
+
 // Matches and publishes everything again, and lists what that would write.
 ER_FUNCTION(er_differences_from_rebuild) {
   pg::ResultSet result(fcinfo);
   read_as_batch(pg::Arguments(fcinfo).text(0), Access::steward, [&](store::Batch& batch) {
-    batch.dry_run = [&](const std::string& table, const std::string& key, const char* change) {
-      if (!batch.table(table).bookkeeping)
-        result.add({pg::make_text(change), pg::make_text(table), pg::make_text(key)});
+    const auto report = [&](const std::string& problem, const std::string& table, const std::string& key) {
+      result.add({pg::make_text(problem), pg::make_text(table), pg::make_text(key)});
     };
+    batch.dry_run = [&](const std::string& table, const std::string& key, const char* change) {
+      if (batch.table(table).format->role != catalog::Role::bookkeeping)
+        report(concat("a rebuild would ", change, " this row"), table, key);
+    };
+    for (const stage::Feed& feed : stage::Feed::all_of(batch.entity)) {
+      if (has_void_fingerprints(batch, feed)) report("a void cache", "er_fingerprints", feed.description());
+    }
     repeat_row_rules(batch);
-    Steps(batch).repeat_finished_steps();
+    Steps steps(batch);
+    if (steps.has_void_key_index()) report("a void cache", "er_key_index", "");
+    steps.repeat_finished_steps();
   });
   return 0;
 }

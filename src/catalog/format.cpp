@@ -1,0 +1,7 @@
+#include "catalog/format.h"
+
+namespace er::catalog {
+
+const Format tables;
+
+}  // namespace er::catalog

@@ -1,0 +1,100 @@
+#include "run/verify/damage.h"
+
+#include <algorithm>
+
+#include "catalog/schema.h"
+#include "pg/key_text.h"
+#include "pg/names.h"
+#include "stage/fingerprint_cache.h"
+
+namespace er::run {
+namespace {
+
+using catalog::TableFormat;
+using catalog::tables;
+
+void for_each_table(const store::Entity& entity,
+                    FunctionRef<void(const TableFormat&, const std::string& dataset)> visit) {
+  for (const store::Dataset& dataset : entity.datasets()) {
+    for (const TableFormat* format : tables.all) {
+      if (!dataset.is_child() || format->traits.per_dataset) visit(*format, dataset.name);
+    }
+  }
+}
+
+std::vector<catalog::MissingIndex> lost_indexes(const store::Entity& entity, const TableFormat& format,
+                                                const std::string& dataset) {
+  return catalog::missing_indexes(entity.name(), format, dataset,
+                                  !entity.open_unchecked(format.name(dataset))->empty());
+}
+
+using BadRowVisitor = FunctionRef<void(const pg::Table&, const pg::StoredRow&, size_t column)>;
+
+void for_each_bad_row(const store::Entity& entity, const TableFormat& format, const std::string& name,
+                      const pg::Fields& more, BadRowVisitor visit) {
+  pg::Fields fields = format.fields();
+  fields.insert(fields.end(), more.begin(), more.end());
+  const pg::RowCheck check = format.check_for(fields);
+  const auto table = entity.open_unchecked(name, fields);
+  table->scan([&](const pg::StoredRow& row) {
+    if (const std::optional<size_t> column = check(row)) visit(*table, row, *column);
+  });
+}
+
+}  // namespace
+
+void find_damage(const store::Entity& entity, DamageVisitor visit) {
+  for_each_table(entity, [&](const TableFormat& format, const std::string& dataset) {
+    for (const catalog::MissingIndex& index : lost_indexes(entity, format, dataset))
+      visit("a lost index", index.table, index.columns);
+    const auto check = [&](const std::string& name, const pg::Fields& more) {
+      for_each_bad_row(
+          entity, format, name, more, [&](const pg::Table& table, const pg::StoredRow& row, size_t column) {
+            const std::vector<size_t> key =
+                format.indexes.empty() ? std::vector<size_t>{0} : format.indexes.front().columns;
+            visit(concat(row[column] ? "a value that makes no sense in " : "NULL in ", table.columns()[column].name),
+                  name, std::string(pg::KeyText(table.columns(), key)(row).value_or("")));
+          });
+    };
+    if (!format.is_versioned()) return check(format.name(dataset), {});
+    check(format.name(dataset), {{"batch_id", INT8OID}});
+    check(format.history_name(dataset), {{"batch_id", INT8OID}, {"er_until", INT8OID}});
+  });
+}
+
+bool has_void_fingerprints(store::Batch& batch, const stage::Feed& feed) {
+  stage::FingerprintLog log(batch.entity, feed.source, feed.dataset->name);
+  if (log.stamp().empty()) return false;
+  stage::RowMarks has_entry;
+  log.read(
+      [&](std::span<const stage::Fingerprinted> entries) {
+        for (const stage::Fingerprinted& entry : entries) has_entry.add(entry.row);
+      },
+      [&](store::RecordNo record) { has_entry.add(record); });
+  bool is_void = false;
+  store::Records records(batch, *feed.dataset);
+  records.find(store::Records::by_key, {pg::make_text(feed.source)}, [&](const pg::StoredRow& record) {
+    is_void = is_void || (records.layout().state_of(record) != store::RecordState::deleted &&
+                          !has_entry.has(records.layout().number_of(record)));
+  });
+  return is_void;
+}
+
+bool mend_damage(const store::Entity& entity) {
+  bool has_removed = false;
+  for_each_table(entity, [&](const TableFormat& format, const std::string& dataset) {
+    const std::string name = format.name(dataset);
+    if (format.is_rebuilt()) {
+      for_each_bad_row(entity, format, name, {},
+                       [&](const pg::Table& table, const pg::StoredRow& row, size_t /*column*/) {
+                         entity.execute(concat("DELETE FROM ", table.name(), " WHERE ctid = $1"),
+                                        {{TIDOID, PointerGetDatum(&row.place)}});
+                         has_removed = true;
+                       });
+    }
+    for (const catalog::MissingIndex& index : lost_indexes(entity, format, dataset)) pg::execute(index.statement);
+  });
+  return has_removed;
+}
+
+}  // namespace er::run
