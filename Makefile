@@ -7,7 +7,7 @@ PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
 BUILD ?= build/pg$(shell $(PG_CONFIG) --version 2>/dev/null | sed 's/[^0-9]*\([0-9]*\).*/\1/')
 
 # In the order of their dependencies, which is also the order of the install script.
-FOLDERS = base pg catalog store stage quality match identity survive run steward
+FOLDERS = base pg catalog store stage quality match identity survive toolbox run steward
 SOURCES := $(sort $(shell find src -name '*.cpp'))
 SQL_FILES := $(foreach folder,$(FOLDERS),$(sort $(shell find src -path 'src/$(folder)/*.sql')))
 

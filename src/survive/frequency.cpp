@@ -1,117 +1,108 @@
 // The techniques most_frequent and most_frequent_nonblank.
 #include <algorithm>
-#include <boost/sort/spreadsort/integer_sort.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
 
+#include "base/bytes.h"
 #include "base/hash.h"
-#include "base/prefetch.h"
-#include "survive/step.h"
+#include "survive/group_sorter.h"
+#include "survive/narrowing.h"
 
 namespace er::survive {
 namespace {
 
-class Frequency final : public Step {
+using Form = pg::ValueOrder::Form;
+
+constexpr size_t few = 12;
+
+// For each record of the group, how many candidates have its value. It is 0 if the value is missing.
+using Counts = boost::container::small_vector<uint32_t, 4 * few>;
+
+class Frequency final : public Narrowing {
  public:
   Frequency(Subject subject, bool counts_missing)
       : subject_(subject), order_(subject_.column()), counts_missing_(counts_missing) {}
 
-  size_t narrow(const Group& group, Candidates candidates) override {
-    if (votes_.size() < candidates.size()) votes_.resize(candidates.size());
-    if (counts_.size() < group.records.size()) counts_.resize(group.records.size());
-    size_t present = 0;
+  size_t narrow(Group& group, Candidates candidates) override {
+    Counts counts(group.size());
+    group.is_spilled() ? count_spilled(group, candidates, counts) : count_held(group, candidates, counts);
+    uint32_t missing = 0;
+    uint32_t most = 0;
     for (const uint32_t record : candidates) {
-      check_interrupts();
-      counts_[record] = 0;
-      const pg::RowView row = group.records[record];
-      if (subject_.is_in(row)) votes_[present++] = {order_.key(subject_.of(row)), record};
+      missing += counts_missing_ && counts[record] == 0 ? 1 : 0;
+      most = std::max({most, missing, counts[record]});
     }
-    if (present == 2 && candidates.size() == 2) return 2;  // equal or not, they tie
-    const std::span votes(votes_.data(), present);
-    const uint32_t most = present <= few ? count_by_pairs(votes) : count_many(votes);
-    const size_t missing = counts_missing_ ? candidates.size() - present : 0;
-    return keep_if(candidates, [&](uint32_t record) {
-      return (counts_[record] == 0 ? missing : counts_[record]) == std::max<size_t>(most, missing);
-    });
+    size_t kept = 0;
+    for (const uint32_t record : candidates) {
+      candidates[kept] = record;
+      kept += (counts[record] == 0 ? missing : counts[record]) == most ? 1 : 0;
+    }
+    return kept;
   }
 
  private:
-  static constexpr size_t few = 12;
-  static constexpr size_t ahead = 16;
-
   struct Vote {
     Datum key;
     uint32_t record;
-    uint32_t hash = 0;
   };
 
-  // Gives each vote of a run of equal ones the run's length, and returns that.
-  uint32_t tally(std::span<const Vote> run) {
-    for (const Vote& vote : run) counts_[vote.record] = static_cast<uint32_t>(run.size());
-    return static_cast<uint32_t>(run.size());
-  }
-
-  uint32_t count_by_pairs(std::span<Vote> votes) {
-    uint32_t most = 0;
-    for (size_t run = 1; !votes.empty(); votes = votes.subspan(run), run = 1) {
-      for (size_t i = 1; i < votes.size(); ++i) {
-        if (order_.equal(votes[0].key, votes[i].key)) std::swap(votes[run++], votes[i]);
-      }
-      most = std::max(most, tally(votes.first(run)));
-    }
-    return most;
-  }
-
-  // Sorting the values themselves would wait for memory at each comparison, so their hashes go first.
-  uint32_t count_many(std::span<Vote> votes) {
-    using Form = pg::ValueOrder::Form;
-    if (order_.form() == Form::other) return count_by_sorting(votes);
-    for (Vote& vote : votes) {
-      const uint64_t hash = order_.form() == Form::integer ? order_.integer(vote.key) * 0x9e3779b97f4a7c15
-                                                           : hash64(order_.bytes(vote.key));
-      vote.hash = static_cast<uint32_t>(hash >> 32);
-    }
-    boost::sort::spreadsort::integer_sort(
-        votes.begin(), votes.end(), [](const Vote& vote, unsigned shift) { return vote.hash >> shift; },
-        [](const Vote& a, const Vote& b) { return a.hash < b.hash; });
-
-    uint32_t most = 0;
-    for (size_t run = 1; !votes.empty(); votes = votes.subspan(run), run = 1) {
-      bool is_one_value = true;
-      for (; run < votes.size() && votes[run].hash == votes[0].hash; ++run) {
-        check_interrupts();
-        if (run + ahead < votes.size()) prefetch_memory(DatumGetPointer(votes[run + ahead].key));
-        is_one_value = is_one_value && order_.equal(votes[0].key, votes[run].key);
-      }
-      if (run + ahead < votes.size()) prefetch_memory(DatumGetPointer(votes[run + ahead].key));
-      most = std::max(most, is_one_value ? tally(votes.first(run)) : count_by_sorting(votes.first(run)));
-    }
-    return most;
-  }
-
-  uint32_t count_by_sorting(std::span<Vote> votes) {
-    // A merge sort stays in bounds even if a user's type is not consistent about its order.
-    std::stable_sort(votes.begin(), votes.end(), [&](const Vote& a, const Vote& b) {
-      check_interrupts();
-      return order_.gather(a.key, b.key) < 0;
+  void count_held(Group& group, Candidates candidates, Counts& counts) const {
+    boost::container::small_vector<Vote, 4 * few> all;
+    group.for_each(candidates, [&](uint32_t record, pg::RowView row) {
+      if (subject_.is_in(row)) all.push_back({order_.key(subject_.of(row)), record});
     });
-    uint32_t most = 0;
-    for (size_t run = 1; !votes.empty(); votes = votes.subspan(run), run = 1) {
-      check_interrupts();
-      while (run < votes.size() && order_.equal(votes[0].key, votes[run].key)) ++run;
-      most = std::max(most, tally(votes.first(run)));
+    std::span votes(all.data(), all.size());
+    const bool sorts = votes.size() > few;
+    if (sorts && order_.form() != Form::other) return count_by_hashing(votes, counts);
+    if (sorts) {
+      // A merge sort stays in bounds even if a user's type is not consistent about its order.
+      std::stable_sort(votes.begin(), votes.end(), [&](const Vote& a, const Vote& b) {
+        check_interrupts();
+        return order_.gather(a.key, b.key) < 0;
+      });
     }
-    return most;
+    // Each round moves the votes that equal the first to the front. Sorted ones are there already.
+    for (uint32_t equal = 1; !votes.empty(); votes = votes.subspan(equal), equal = 1) {
+      for (size_t i = 1; i < votes.size() && (!sorts || i == equal); ++i) {
+        if (order_.equal(votes[0].key, votes[i].key)) std::swap(votes[equal++], votes[i]);
+      }
+      for (const Vote& vote : votes.first(equal)) counts[vote.record] = equal;
+    }
+  }
+
+  void count_by_hashing(std::span<const Vote> votes, Counts& counts) const {
+    const auto hash = [&](Datum key) -> size_t {
+      check_interrupts();
+      return order_.form() == Form::integer ? order_.integer(key) : hash64(order_.bytes(key));
+    };
+    const auto equal = [&](Datum a, Datum b) { return order_.equal(a, b); };
+    boost::unordered_flat_map<Datum, uint32_t, decltype(hash), decltype(equal)> tally(votes.size(), hash, equal);
+    for (const Vote& vote : votes) ++tally[vote.key];
+    for (const Vote& vote : votes) counts[vote.record] = tally[vote.key];
+  }
+
+  void count_spilled(Group& group, Candidates candidates, Counts& counts) const {
+    const KeyColumn key(subject_.column(), subject_.position());
+    const auto sorter =
+        (order_.form() == Form::other ? sort_by_operators : sort_by_bytes)({&key, 1}, group.workspace());
+    group.for_each(candidates, [&](uint32_t record, pg::RowView row) {
+      if (subject_.is_in(row)) sorter->add(bytes_of(record), row);
+    });
+    std::vector<uint32_t> equal;
+    sorter->read([&](std::string_view record) { equal.push_back(ByteReader(record).take<uint32_t>()); },
+                 [&] {
+                   for (const uint32_t record : equal) counts[record] = static_cast<uint32_t>(equal.size());
+                   equal.clear();
+                 });
   }
 
   Subject subject_;
   pg::ValueOrder order_;
   bool counts_missing_;
-  std::vector<Vote> votes_;
-  std::vector<uint32_t> counts_;  // for each record of the group; 0 if its value is missing
 };
 
 }  // namespace
 
-std::unique_ptr<Step> by_frequency(const Subject& subject, bool counts_missing) {
+std::unique_ptr<Narrowing> by_frequency(const Subject& subject, bool counts_missing) {
   return std::make_unique<Frequency>(subject, counts_missing);
 }
 

@@ -15,7 +15,7 @@ namespace er::survive {
 namespace {
 
 using syntax::Expression;
-using syntax::Kind;
+using syntax::ExpressionKind;
 
 bool is_integer(Oid type) { return type == INT2OID || type == INT4OID || type == INT8OID; }
 bool is_time(Oid type) { return type == DATEOID || type == TIMEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID; }
@@ -23,7 +23,7 @@ bool is_time(Oid type) { return type == DATEOID || type == TIMEOID || type == TI
 pg::Column type_of(Oid type) { return pg::Column::of({}, type); }
 
 Oid own_type(const Expression& literal) {
-  if (literal.kind == Kind::text) return TEXTOID;
+  if (literal.kind == ExpressionKind::text) return TEXTOID;
   int64_t number = 0;
   const char* end = literal.text.data() + literal.text.size();
   const std::from_chars_result read = std::from_chars(literal.text.data(), end, number);
@@ -32,8 +32,9 @@ Oid own_type(const Expression& literal) {
 
 // The type that a literal takes on meeting a value of type `met`.
 Oid type_meeting(const Expression& literal, Oid met, const Expression& operation) {
-  const bool computes = operation.kind == Kind::arithmetic;
-  if (literal.kind == Kind::text) return computes && operation.text == "+" && is_time(met) ? INTERVALOID : met;
+  const bool computes = operation.kind == ExpressionKind::arithmetic;
+  if (literal.kind == ExpressionKind::text)
+    return computes && operation.text == "+" && is_time(met) ? INTERVALOID : met;
   return is_integer(met) || (computes && met != FLOAT4OID) ? own_type(literal) : met;
 }
 
@@ -42,14 +43,14 @@ Operand constant(const Expression& literal, Oid type, bool may_be_missing) {
   Outcome outcome;
   if ((may_be_missing || result.type.is_text) && pg::is_blank(literal.text)) outcome.missing = Outcome::blank_literal;
   if (outcome.missing == 0 || result.type.is_text) outcome.value = read_literal(literal, type);
-  result.evaluate = [outcome](const Records&) { return outcome; };
+  result.evaluate = [outcome](const ComparedRecords&) { return outcome; };
   return result;
 }
 
 // An operand that is `change` of another's value, and is missing where that is.
 template <typename Change>
 Operand derived(Operand from, pg::Column type, Change change) {
-  return {std::move(type), [evaluate = std::move(from.evaluate), change](const Records& records) {
+  return {std::move(type), [evaluate = std::move(from.evaluate), change](const ComparedRecords& records) {
             const Outcome outcome = evaluate(records);
             return outcome.missing != 0 ? outcome : change(outcome.value);
           }};
@@ -59,14 +60,14 @@ Outcome outcome_of(pg::Value value) { return value ? Outcome{*value} : Outcome{0
 
 class OperandCompiler {
  public:
-  explicit OperandCompiler(Scope& scope) : scope_(scope) {}
+  explicit OperandCompiler(RuleContext& context) : context_(context) {}
 
   // Literals take their type from the other side.
   std::pair<Operand, Operand> both(const Expression& operation) {
-    const bool is_equality = operation.kind == Kind::equal || operation.kind == Kind::not_equal;
+    const bool is_equality = operation.kind == ExpressionKind::equal || operation.kind == ExpressionKind::not_equal;
     const Expression& left = operation.operands[0];
     const Expression& right = operation.operands[1];
-    const bool left_follows = left.is_literal() && (!right.is_literal() || left.kind == Kind::text);
+    const bool left_follows = left.is_literal() && (!right.is_literal() || left.kind == ExpressionKind::text);
     Operand leader = compile(left_follows ? right : left);
     const Expression& other = left_follows ? left : right;
     Operand follower = other.is_literal()
@@ -90,36 +91,36 @@ class OperandCompiler {
  private:
   Operand compile(const Expression& expression) {
     switch (expression.kind) {
-      case Kind::current_column:
-        return column(expression, &Records::current, Outcome::current_missing);
-      case Kind::best_column:
-        return column(expression, &Records::best, Outcome::best_missing);
-      case Kind::size_of:
+      case ExpressionKind::current_column:
+        return column(expression, &ComparedRecords::current, Outcome::current_missing);
+      case ExpressionKind::best_column:
+        return column(expression, &ComparedRecords::best, Outcome::best_missing);
+      case ExpressionKind::size_of:
         return size_of(expression.operands[0]);
-      case Kind::trim:
+      case ExpressionKind::trim:
         return trim(compile(expression.operands[0]));
-      case Kind::arithmetic:
+      case ExpressionKind::arithmetic:
         return arithmetic(expression);
       default:
         return constant(expression, own_type(expression), false);
     }
   }
 
-  Operand column(const Expression& expression, const pg::RowView* Records::*record, uint8_t missing) {
-    const Subject subject(scope_.columns, scope_.find({expression.text, expression.at}));
+  Operand column(const Expression& expression, const pg::RowView* ComparedRecords::*record, uint8_t missing) {
+    const Subject subject(context_.columns, context_.find({expression.text, expression.at}));
     pg::Column type = subject.column();
     type.type = pg::base_type(type.type);
-    return {type, [subject, record, missing](const Records& records) {
+    return {type, [subject, record, missing](const ComparedRecords& records) {
               const pg::RowView row = *(records.*record);
               return Outcome{subject.of(row), subject.is_in(row) ? uint8_t{0} : missing};
             }};
   }
 
   Operand size_of(const Expression& argument) {
-    const bool trims = argument.kind == Kind::trim;
+    const bool trims = argument.kind == ExpressionKind::trim;
     Operand text = compile(trims ? argument.operands[0] : argument);
-    return {type_of(INT8OID),
-            [print = pg::Printer(text.type.type), evaluate = std::move(text.evaluate), trims](const Records& records) {
+    return {type_of(INT8OID), [print = pg::Printer(text.type.type), evaluate = std::move(text.evaluate),
+                               trims](const ComparedRecords& records) {
               const Outcome outcome = evaluate(records);
               if (outcome.missing != 0) return Outcome{Int64GetDatum(0)};
               const std::string_view printed = print(outcome.value);
@@ -150,7 +151,7 @@ class OperandCompiler {
     placed(expression.at, "Arithmetic takes numbers, dates, times and intervals.",
            [&] { operation = Operation::arithmetic(expression.text, left.type.type, right.type.type); });
     return {type_of(operation->type()), [operation = *operation, left = std::move(left.evaluate),
-                                         right = std::move(right.evaluate)](const Records& records) {
+                                         right = std::move(right.evaluate)](const ComparedRecords& records) {
               const Outcome a = left(records);
               const Outcome b = right(records);
               const auto missing = static_cast<uint8_t>(a.missing | b.missing);
@@ -158,7 +159,7 @@ class OperandCompiler {
             }};
   }
 
-  Scope& scope_;
+  RuleContext& context_;
 };
 
 Oid common_collation(Oid left, Oid right, size_t at) {
@@ -171,8 +172,8 @@ Oid common_collation(Oid left, Oid right, size_t at) {
 
 }  // namespace
 
-std::pair<Operand, Operand> compile_sides(const Expression& comparison, Scope& scope) {
-  OperandCompiler compiler(scope);
+std::pair<Operand, Operand> compile_sides(const Expression& comparison, RuleContext& context) {
+  OperandCompiler compiler(context);
   std::pair<Operand, Operand> sides = compiler.both(comparison);
   Operand& left = sides.first;
   Operand& right = sides.second;

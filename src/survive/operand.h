@@ -6,15 +6,15 @@
 #include <utility>
 
 #include "pg/row.h"
-#include "survive/scope.h"
+#include "survive/rule_context.h"
 
 namespace er::survive {
 
 // The records that a condition sees.
-struct Records {
+struct ComparedRecords {
   const pg::RowView* current = nullptr;
   const pg::RowView* best = nullptr;
-  uint64_t best_number = 0;  // changes whenever the best does, from group to group too
+  uint64_t best_number = 0;  // changes whenever `best` does, so that what was computed from it can be kept
 };
 
 struct Outcome {
@@ -29,10 +29,10 @@ struct Outcome {
 
 struct Operand {
   pg::Column type;  // never a domain
-  std::function<Outcome(const Records&)> evaluate;
+  std::function<Outcome(const ComparedRecords&)> evaluate;
 };
 
 // The two sides of a comparison, in one type and collation.
-std::pair<Operand, Operand> compile_sides(const syntax::Expression& comparison, Scope& scope);
+std::pair<Operand, Operand> compile_sides(const syntax::Expression& comparison, RuleContext& context);
 
 }  // namespace er::survive

@@ -10,7 +10,7 @@ namespace er::survive {
 namespace {
 
 using syntax::Expression;
-using syntax::Kind;
+using syntax::ExpressionKind;
 using syntax::Technique;
 
 enum class Takes { nothing, column, column_and_value, column_and_values };  // the column may be left out
@@ -78,10 +78,11 @@ std::string content(std::string_view source) {
 }
 
 void negate(Expression& condition) {
-  constexpr std::pair<Kind, Kind> opposites[] = {{Kind::equal, Kind::not_equal},
-                                                 {Kind::less, Kind::greater_or_equal},
-                                                 {Kind::greater, Kind::less_or_equal},
-                                                 {Kind::all, Kind::any}};
+  constexpr std::pair<ExpressionKind, ExpressionKind> opposites[] = {
+      {ExpressionKind::equal, ExpressionKind::not_equal},
+      {ExpressionKind::less, ExpressionKind::greater_or_equal},
+      {ExpressionKind::greater, ExpressionKind::less_or_equal},
+      {ExpressionKind::all, ExpressionKind::any}};
   if (!condition.is_condition()) return;
   for (const auto& [one, other] : opposites) {
     if (condition.kind != one && condition.kind != other) continue;
@@ -108,7 +109,7 @@ const char* end_of(std::string_view source) { return source.data() + source.size
 
 }  // namespace
 
-bool Expression::mentions(Kind wanted) const {
+bool Expression::mentions(ExpressionKind wanted) const {
   return kind == wanted || std::any_of(operands.begin(), operands.end(),
                                        [&](const Expression& operand) { return operand.mentions(wanted); });
 }
@@ -116,7 +117,9 @@ bool Expression::mentions(Kind wanted) const {
 syntax::Name RuleBuilder::name(std::string_view source) const { return {content(source), offset(source)}; }
 
 Expression RuleBuilder::literal(std::string_view source) const {
-  return {.kind = is_number(source) ? Kind::number : Kind::text, .at = offset(source), .text = content(source)};
+  return {.kind = is_number(source) ? ExpressionKind::number : ExpressionKind::text,
+          .at = offset(source),
+          .text = content(source)};
 }
 
 Expression RuleBuilder::pop() {
@@ -131,14 +134,14 @@ Expression RuleBuilder::pop_condition(const char* end) {
 }
 
 void RuleBuilder::column_name(std::string_view source) {
-  stack_.push_back({.kind = Kind::current_column, .at = offset(source), .text = content(source)});
+  stack_.push_back({.kind = ExpressionKind::current_column, .at = offset(source), .text = content(source)});
 }
 
 void RuleBuilder::column(std::string_view source) {
-  if (source.front() == 'b' || source.front() == 'B') stack_.back().kind = Kind::best_column;
+  if (source.front() == 'b' || source.front() == 'B') stack_.back().kind = ExpressionKind::best_column;
 }
 
-void RuleBuilder::apply(Kind kind, std::string_view source, size_t operand_count) {
+void RuleBuilder::apply(ExpressionKind kind, std::string_view source, size_t operand_count) {
   Expression result{.kind = kind, .at = offset(source)};
   for (size_t i = stack_.size() - operand_count; i < stack_.size(); ++i) {
     if (stack_[i].is_condition()) {
@@ -152,26 +155,26 @@ void RuleBuilder::apply(Kind kind, std::string_view source, size_t operand_count
 }
 
 void RuleBuilder::negative(std::string_view source) {
-  if (Expression& operand = stack_.back(); operand.kind == Kind::number) {
+  if (Expression& operand = stack_.back(); operand.kind == ExpressionKind::number) {
     operand.text = operand.text.front() == '-' ? operand.text.substr(1) : concat("-", operand.text);
     return;
   }
-  stack_.push_back({.kind = Kind::number, .at = offset(source), .text = "-1"});
-  apply(Kind::arithmetic, source, 2);
+  stack_.push_back({.kind = ExpressionKind::number, .at = offset(source), .text = "-1"});
+  apply(ExpressionKind::arithmetic, source, 2);
   stack_.back().text = "*";
 }
 
 void RuleBuilder::arithmetic(std::string_view source) {
-  apply(Kind::arithmetic, source, 2);
+  apply(ExpressionKind::arithmetic, source, 2);
   stack_.back().text = source.substr(0, 1);
 }
 
 void RuleBuilder::compared(std::string_view source) {
-  constexpr std::pair<std::string_view, Kind> comparators[] = {
-      {"<=", Kind::less_or_equal}, {">=", Kind::greater_or_equal},
-      {"<>", Kind::not_equal},     {"!=", Kind::not_equal},
-      {"=", Kind::equal},          {"<", Kind::less},
-      {">", Kind::greater}};
+  constexpr std::pair<std::string_view, ExpressionKind> comparators[] = {
+      {"<=", ExpressionKind::less_or_equal}, {">=", ExpressionKind::greater_or_equal},
+      {"<>", ExpressionKind::not_equal},     {"!=", ExpressionKind::not_equal},
+      {"=", ExpressionKind::equal},          {"<", ExpressionKind::less},
+      {">", ExpressionKind::greater}};
   const auto* found = std::find_if(std::begin(comparators), std::end(comparators),
                                    [&](const auto& comparator) { return source.starts_with(comparator.first); });
   apply(found->second, source, 2);
@@ -182,7 +185,7 @@ void RuleBuilder::negated(std::string_view source) {
   negate(stack_.back());
 }
 
-void RuleBuilder::connect(Kind kind, std::string_view source) {
+void RuleBuilder::connect(ExpressionKind kind, std::string_view source) {
   Expression right = pop_condition(end_of(source));
   Expression left = pop_condition(source.data());
   if (left.kind == kind) {
@@ -195,8 +198,8 @@ void RuleBuilder::connect(Kind kind, std::string_view source) {
 }
 
 void RuleBuilder::condition(std::string_view source) {
-  syntax::Step& step = rule_.steps.emplace_back(syntax::Step{.at = offset(source)});
-  if (stack_.back().kind == Kind::number && stack_.back().text == "1") {
+  syntax::RuleStep& step = rule_.steps.emplace_back(syntax::RuleStep{.at = offset(source)});
+  if (stack_.back().kind == ExpressionKind::number && stack_.back().text == "1") {
     step.technique = Technique::at_least_one;
     pop();
   } else {
@@ -226,7 +229,8 @@ void RuleBuilder::technique(std::string_view source) {
   const size_t least_values = signature.takes >= Takes::column_and_value ? 1 : 0;
   const size_t most_values = signature.takes == Takes::column_and_values ? given.size() : least_values;
 
-  syntax::Step& step = rule_.steps.emplace_back(syntax::Step{.technique = signature.technique, .at = offset(source)});
+  syntax::RuleStep& step =
+      rule_.steps.emplace_back(syntax::RuleStep{.technique = signature.technique, .at = offset(source)});
   if (signature.takes != Takes::nothing && given.size() > least_values && is_name(given[0]))
     step.column = name(given[0]);
   for (size_t i = step.column ? 1 : 0; i < given.size(); ++i) {

@@ -18,14 +18,14 @@ class RuleBuilder {
   void literal_value(std::string_view source) { stack_.push_back(literal(source)); }
   void column_name(std::string_view source);
   void column(std::string_view source);
-  void size_of(std::string_view source) { apply(syntax::Kind::size_of, source, 1); }
-  void trim(std::string_view source) { apply(syntax::Kind::trim, source, 1); }
+  void size_of(std::string_view source) { apply(syntax::ExpressionKind::size_of, source, 1); }
+  void trim(std::string_view source) { apply(syntax::ExpressionKind::trim, source, 1); }
   void negative(std::string_view source);
   void arithmetic(std::string_view source);
   void compared(std::string_view source);
   void negated(std::string_view source);
-  void and_also(std::string_view source) { connect(syntax::Kind::all, source); }
-  void or_else(std::string_view source) { connect(syntax::Kind::any, source); }
+  void and_also(std::string_view source) { connect(syntax::ExpressionKind::all, source); }
+  void or_else(std::string_view source) { connect(syntax::ExpressionKind::any, source); }
   void condition(std::string_view source);
 
   void technique_name(std::string_view source);
@@ -49,8 +49,8 @@ class RuleBuilder {
   syntax::Expression literal(std::string_view source) const;
   syntax::Expression pop();
   syntax::Expression pop_condition(const char* end);
-  void apply(syntax::Kind kind, std::string_view source, size_t operand_count);
-  void connect(syntax::Kind kind, std::string_view source);
+  void apply(syntax::ExpressionKind kind, std::string_view source, size_t operand_count);
+  void connect(syntax::ExpressionKind kind, std::string_view source);
 
   std::string_view text_;
   size_t depth_ = 0;

@@ -28,8 +28,8 @@ struct Name {
   size_t at = 0;
 };
 
-// There is no NOT, which is pushed into the comparisons, and no sign, which is a multiplication.
-enum class Kind {
+// NOT and the minus sign have no kind: the parser inverts the comparisons under NOT, and multiplies by -1.
+enum class ExpressionKind {
   number,
   text,
   current_column,
@@ -37,7 +37,7 @@ enum class Kind {
   size_of,
   trim,
   arithmetic,
-  equal,  // from here on they are true or false
+  equal,  // this and the kinds after it are conditions
   not_equal,
   less,
   less_or_equal,
@@ -48,15 +48,15 @@ enum class Kind {
 };
 
 struct Expression {
-  Kind kind = Kind::text;
+  ExpressionKind kind = ExpressionKind::text;
   size_t at = 0;
   std::string text{};  // a literal, a column's name or an arithmetic operator
   std::vector<Expression> operands{};
   size_t depth = 0;
 
-  bool is_literal() const { return kind == Kind::number || kind == Kind::text; }
-  bool is_condition() const { return kind >= Kind::equal; }
-  bool mentions(Kind wanted) const;
+  bool is_literal() const { return kind == ExpressionKind::number || kind == ExpressionKind::text; }
+  bool is_condition() const { return kind >= ExpressionKind::equal; }
+  bool mentions(ExpressionKind wanted) const;
 };
 
 enum class Technique {
@@ -77,7 +77,7 @@ enum class Technique {
   at_least_one,
 };
 
-struct Step {
+struct RuleStep {
   Technique technique = Technique::condition;
   size_t at = 0;
   std::optional<Name> column{};
@@ -92,7 +92,7 @@ struct Target {
 struct Rule {
   std::vector<Target> targets;
   bool including_missing = false;
-  std::vector<Step> steps;
+  std::vector<RuleStep> steps;
   std::string text;
 };
 

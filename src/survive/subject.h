@@ -16,7 +16,8 @@ class Subject {
   const pg::Column& column() const { return *column_; }
   Datum of(pg::RowView record) const { return record.values[position_]; }
 
-  // The opposite of pg::is_missing. It does not branch on NULL, which comes too much at random to be predicted.
+  // Whether the record has a value here: the opposite of pg::is_missing. The processor cannot predict NULLs, so instead
+  // of branching on one, this looks at a stand-in text.
   bool is_in(pg::RowView record) const {
     const bool is_null = record.nulls[position_];
     if (!is_text_) return !is_null;

@@ -3,7 +3,7 @@
 #include "pg/fixed_formats.h"
 #include "pg/memory.h"
 #include "pg/settings.h"
-#include "survive/step.h"
+#include "survive/narrowing.h"
 #include "survive/text_length.h"
 
 namespace er::survive {
@@ -16,23 +16,23 @@ constexpr size_t most_steps = 20'000;
 
 // One rule for one of its targets.
 struct Plan {
-  struct Stage {
-    std::shared_ptr<Step> step;  // a rule's targets share its conditions
-    size_t least_candidates;     // with fewer it has nothing to decide
+  struct GuardedStep {
+    std::shared_ptr<Narrowing> step;  // a rule's targets share its conditions
+    size_t least_candidates;          // with fewer it has nothing to decide
   };
 
   int32_t rule;
   std::vector<Subject> columns{};
   bool starts_with_all;
   bool is_last_resort;
-  std::vector<Stage> stages{};
+  std::vector<GuardedStep> steps{};
 };
 
 class Planner {
  public:
-  explicit Planner(Scope& scope) : scope_(scope) {}
+  explicit Planner(RuleContext& context) : context_(context) {}
 
-  // In the order in which they get their say. Adds the default rule to `rules` if it is needed.
+  // Returns the plans in the order in which they are tried. Adds the default rule to `rules` if it is needed.
   std::vector<Plan> plan(std::vector<syntax::Rule>& rules) {
     if (!find_unnamed(rules) && !unnamed_.empty()) rules.push_back(std::move(parse_rules(default_rule).front()));
     for (size_t i = 0; i < rules.size(); ++i) add_rule(rules[i], static_cast<int32_t>(i));
@@ -42,10 +42,10 @@ class Planner {
   }
 
  private:
-  // Returns whether a rule has * for them.
+  // Lists the targets that no rule names, and returns whether a rule has * for them.
   bool find_unnamed(const std::vector<syntax::Rule>& rules) {
     bool has_star = false;
-    std::vector<bool> named(scope_.targets.size());
+    std::vector<bool> named(context_.targets.size());
     for (const syntax::Rule& rule : rules) {
       for (const syntax::Target& target : rule.targets) {
         has_star = has_star || target.columns.empty();
@@ -53,7 +53,7 @@ class Planner {
       }
     }
     for (size_t i = 0; i < named.size(); ++i) {
-      if (!named[i] && scope_.is_target(i) && !scope_.columns[i].is_dropped) unnamed_.push_back(i);
+      if (!named[i] && context_.is_target(i) && !context_.columns[i].is_dropped) unnamed_.push_back(i);
     }
     return has_star;
   }
@@ -62,8 +62,8 @@ class Planner {
     std::vector<size_t> columns;
     for (const syntax::Name& name : target.columns) {
       check_interrupts();
-      const size_t column = scope_.find(name);
-      if (!scope_.is_target(column)) {
+      const size_t column = context_.find(name);
+      if (!context_.is_target(column)) {
         throw RuleError(name.at, sqlstate::invalid_parameter_value,
                         concat("no rule can choose ", quoted_name(name.text)),
                         "It identifies a group or a record. A rule may only read it.");
@@ -74,11 +74,11 @@ class Planner {
   }
 
   void add_rule(const syntax::Rule& rule, int32_t number) {
-    std::vector<std::shared_ptr<Step>> conditions;
-    for (const syntax::Step& step : rule.steps) {
+    std::vector<std::shared_ptr<Narrowing>> conditions;
+    for (const syntax::RuleStep& step : rule.steps) {
       const bool is_condition = step.technique == Technique::condition;
-      conditions.push_back(is_condition ? compile_condition(step.arguments[0], scope_) : nullptr);
-      if (step.column) scope_.find(*step.column);  // even if * stands for no column
+      conditions.push_back(is_condition ? compile_condition(step.arguments[0], context_) : nullptr);
+      if (step.column) context_.find(*step.column);  // even if * stands for no column
     }
     const Technique first = rule.steps.front().technique;
     const auto add = [&](const std::vector<size_t>& columns, bool parenthesised) {
@@ -88,11 +88,11 @@ class Planner {
                 .is_last_resort = first == Technique::at_least_one};
       for (size_t i = 0; i < rule.steps.size(); ++i) {
         count(rule.steps[i]);
-        const std::shared_ptr<Step> step =
-            conditions[i] ? conditions[i] : compile_technique(rule.steps[i], columns, parenthesised, scope_);
-        if (step) plan.stages.push_back({step, step->only_ranks() ? 2U : 1U});
+        const std::shared_ptr<Narrowing> step =
+            conditions[i] ? conditions[i] : compile_technique(rule.steps[i], columns, parenthesised, context_);
+        if (step) plan.steps.push_back({step, step->only_ranks() ? 2U : 1U});
       }
-      for (const size_t column : columns) plan.columns.emplace_back(scope_.columns, column);
+      for (const size_t column : columns) plan.columns.emplace_back(context_.columns, column);
       plans_.push_back(std::move(plan));
     };
     for (const syntax::Target& target : rule.targets) {
@@ -105,7 +105,7 @@ class Planner {
     }
   }
 
-  void count(const syntax::Step& step) {
+  void count(const syntax::RuleStep& step) {
     check_interrupts();
     steps_ += std::max<size_t>(1, step.arguments.size());
     if (steps_ <= most_steps) return;
@@ -113,7 +113,7 @@ class Planner {
                     "A step counts once for each target, and prefer once for each value. Put columns in parentheses.");
   }
 
-  Scope& scope_;
+  RuleContext& context_;
   std::vector<size_t> unnamed_;
   std::vector<Plan> plans_;
   size_t steps_ = 0;
@@ -128,7 +128,7 @@ Error with_position(const RuleError& error, std::string_view rules) {
           error.hint};
 }
 
-// Not under the caller's memory, so that the owner may be destroyed before or after that is.
+// It is no child of the caller's memory, so a Survivor may be destroyed before or after that memory is.
 struct OwnMemory {
   OwnMemory() = default;
   OwnMemory(const OwnMemory&) = delete;
@@ -148,27 +148,27 @@ struct Survivor::Compiled {
   std::vector<std::string> rule_texts;
   std::vector<Choice> choices;
   std::vector<uint32_t> candidates;
+  pg::Row assembled;
 
-  int32_t winner(const Plan& plan, const Group& group) {
+  int32_t winner(const Plan& plan, Group& group) {
     uint32_t* const running = candidates.data();
     const Subject first = plan.columns.front();
     const std::span others = std::span(plan.columns).subspan(1);
     const bool takes_all = plan.starts_with_all;
     size_t count = 0;
-    uint32_t record = 0;
-    for (const pg::RowView row : group.records) {
+    group.for_each([&](uint32_t record, pg::RowView row) {
       bool starts = takes_all || first.is_in(row);
       for (size_t i = 0; i < others.size() && !starts; ++i) starts = others[i].is_in(row);
-      running[count] = record++;
+      running[count] = record;
       count += static_cast<size_t>(starts);
-    }
-    for (const Plan::Stage& stage : plan.stages) {
-      if (count >= stage.least_candidates) count = stage.step->narrow(group, {running, count});
+    });
+    for (const auto& [step, least_candidates] : plan.steps) {
+      if (count >= least_candidates) count = step->narrow(group, {running, count});
     }
     return count == 0 ? Choice::none : static_cast<int32_t>(running[count - 1]);
   }
 
-  void apply(const Plan& plan, const Group& group) {
+  void apply(const Plan& plan, Group& group) {
     const auto is_open = [&](const Subject& column) { return choices[column.position()].record == Choice::none; };
     if (!is_open(plan.columns.front()) && std::ranges::none_of(plan.columns, is_open)) return;
     const int32_t record = winner(plan, group);
@@ -179,21 +179,19 @@ struct Survivor::Compiled {
   }
 };
 
-Survivor::Survivor(std::string_view rules, const pg::Columns& columns, size_t target_count, bool has_trust)
-    : Survivor(rules, columns, std::vector<bool>(target_count, true), has_trust) {}
-
 Survivor::Survivor(std::string_view rules, const pg::Columns& columns, const std::vector<bool>& is_target,
-                   bool has_trust)
+                   const KeepTrusted& keep_trusted)
     : compiled_(std::make_unique<Compiled>()) {
   compiled_->columns = columns;
   compiled_->choices.resize(is_target.size());
+  compiled_->assembled = pg::Row(is_target.size());
   try {
     std::vector<syntax::Rule> parsed = parse_rules(rules);
     pg::LocalSettings settings;
     settings.pin_formats();
     const pg::AllocateIn own(compiled_->memory.context);
-    Scope scope{.columns = compiled_->columns, .targets = is_target, .has_trust = has_trust};
-    compiled_->plans = Planner(scope).plan(parsed);
+    RuleContext context{.columns = compiled_->columns, .targets = is_target, .keep_trusted = keep_trusted};
+    compiled_->plans = Planner(context).plan(parsed);
     for (syntax::Rule& rule : parsed) compiled_->rule_texts.push_back(std::move(rule.text));
   } catch (const RuleError& error) {
     throw with_position(error, rules);
@@ -202,16 +200,15 @@ Survivor::Survivor(std::string_view rules, const pg::Columns& columns, const std
 
 Survivor::~Survivor() = default;
 
-std::span<const Choice> Survivor::choose(std::span<const pg::RowView> group, KeepTrusted keep_trusted) {
+std::span<const Choice> Survivor::choose(Group& group) {
   Compiled& compiled = *compiled_;
   if (compiled.candidates.size() < group.size()) compiled.candidates.resize(group.size());
   std::ranges::fill(compiled.choices, Choice());
   const pg::FixedFormats formats;
-  const Group given{group, keep_trusted};
   for (const Plan& plan : compiled.plans) {
     check_interrupts();
     try {
-      compiled.apply(plan, given);
+      compiled.apply(plan, group);
     } catch (pg::ServerError& error) {
       if (error.data().sqlerrcode != ERRCODE_QUERY_CANCELED) {
         error.explain(concat("in the rule ", compiled.rule_texts[plan.rule]),
@@ -223,8 +220,15 @@ std::span<const Choice> Survivor::choose(std::span<const pg::RowView> group, Kee
   return compiled.choices;
 }
 
-std::span<const Choice> Survivor::choose(std::span<const pg::RowView> group) {
-  return choose(group, [](std::span<uint32_t> records, size_t) { return records.size(); });
+pg::Row& Survivor::assemble(Group& group) {
+  pg::Row& row = compiled_->assembled;
+  const std::span<const Choice> choices = choose(group);
+  for (size_t i = 0; i < choices.size(); ++i) {
+    const pg::RowView record = group[std::max(choices[i].record, 0)];
+    row.values()[i] = record.values[i];
+    row.nulls()[i] = record.nulls[i] | (choices[i].record == Choice::none);
+  }
+  return row;
 }
 
 size_t Survivor::rule_count() const { return compiled_->rule_texts.size(); }

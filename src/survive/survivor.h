@@ -2,13 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "pg/row.h"
+#include "survive/group.h"
+#include "survive/subject.h"
 
 namespace er::survive {
 
@@ -20,21 +22,21 @@ struct Choice {
   int32_t rule = none;
 };
 
-// Of some of the group's records, moves those most trusted for a column to the front, in order, and counts them.
-using KeepTrusted = FunctionRef<size_t(std::span<uint32_t> records, size_t column)>;
+// Narrows the candidates to those that are most trusted for a column, as Narrowing::narrow does.
+using KeepTrusted = std::function<size_t(Group&, Candidates, const Subject&)>;
 
 class Survivor {
  public:
-  // Rules choose the first `target_count` columns, and may read the others. Only the hub has trust.
-  Survivor(std::string_view rules, const pg::Columns& columns, size_t target_count, bool has_trust);
-
-  // Rules choose the columns that `is_target` marks. There is a choice, perhaps none, for each of its entries.
-  Survivor(std::string_view rules, const pg::Columns& columns, const std::vector<bool>& is_target, bool has_trust);
+  // Rules choose the columns that `is_target` marks, and may read all. Only the hub has trust.
+  Survivor(std::string_view rules, const pg::Columns& columns, const std::vector<bool>& is_target,
+           const KeepTrusted& keep_trusted = {});
   ~Survivor();
 
-  // One choice for each target, valid until the next call. It may allocate in the server's current memory.
-  std::span<const Choice> choose(std::span<const pg::RowView> group, KeepTrusted keep_trusted);
-  std::span<const Choice> choose(std::span<const pg::RowView> group);
+  // One choice for each entry of `is_target`, valid until the next call. It may allocate in the current memory.
+  std::span<const Choice> choose(Group& group);
+
+  // The chosen values as a row, valid until the next call and while the group's rows are.
+  pg::Row& assemble(Group& group);
 
   // Counts the default rule too, where it applies.
   size_t rule_count() const;

@@ -9,6 +9,7 @@ declare -A may_use=(
   [pg]="base"
   [catalog]="base pg"
   [store]="base pg catalog"
+  [toolbox]="base pg $features"
   [run]="base pg catalog store $features"
   [steward]="base pg catalog store $features run"
 )

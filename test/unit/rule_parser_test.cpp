@@ -19,7 +19,7 @@ std::string shown(const Expression& expression) {
   return expression.operands.empty() ? result : concat("(", result, ")");
 }
 
-syntax::Step step(std::string_view text) { return parse_rules(concat("a:", text)).at(0).steps.at(0); }
+syntax::RuleStep step(std::string_view text) { return parse_rules(concat("a:", text)).at(0).steps.at(0); }
 std::string condition(std::string_view text) { return shown(step(text).arguments.at(0)); }
 
 std::string error_of(std::string_view text) {
@@ -63,7 +63,7 @@ TEST(RuleParser, TellsAColumnFromAValueByItsPlace) {
   EXPECT_FALSE(step("prefer('x', 'y')").column);
   EXPECT_EQ(step(R"(equals("X", -1.5))").column.value().text, "X");
   EXPECT_EQ(shown(step(R"(equals("X", -1.5))").arguments.at(0)), "-1.5");
-  EXPECT_EQ(step(R"(prefer(Kind, "x", 'y', TRUE))").arguments.size(), 3U);
+  EXPECT_EQ(step(R"(prefer(ExpressionKind, "x", 'y', TRUE))").arguments.size(), 3U);
   EXPECT_EQ(step(R"(LATEST("At"))").column.value().text, "At");
   EXPECT_EQ(step("1").technique, Technique::at_least_one);
   EXPECT_EQ(step("not_equals(1)").technique, Technique::not_equals);

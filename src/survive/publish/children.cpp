@@ -38,37 +38,38 @@ void Children::sort_all(Xref& xref, FunctionRef<bool(GlobalId)> is_wanted) {
   has_more_ = reader_.emplace(sorted_.read()).next();
 }
 
-std::span<const pg::RowView> Children::of(GlobalId id, std::span<const pg::RowView> members, MemoryContext memory) {
+std::span<const pg::RowView> Children::of(GlobalId id, Group& members, MemoryContext memory) {
   rows_.clear();
   reader_ ? take_sorted(id, members, memory) : look_up(members, memory);
   return rows_;
 }
 
-void Children::take_sorted(GlobalId id, std::span<const pg::RowView> members, MemoryContext memory) {
+void Children::take_sorted(GlobalId id, Group& members, MemoryContext memory) {
   // xref still lists a record whose delete is staged but not yet merged.
   parents_.clear();
-  for (const pg::RowView member : members) {
+  members.for_each([&](uint32_t, pg::RowView member) {
     parents_.emplace_back(member_layout_.source_of(member), member_layout_.key_of(member));
-  }
+  });
   std::ranges::sort(parents_);
   const store::RecordLayout& layout = records_.layout();
   for (; has_more_ && id_in(reader_->key()) <= id; has_more_ = reader_->next()) {
     const pg::RowView child = pg::unpack_copy(records_.columns(), reader_->payload(), memory);
-    if (std::ranges::binary_search(parents_, std::pair(layout.source_of(child), child.text(layout.parent)))) {
+    if (std::ranges::binary_search(
+            parents_, std::pair<std::string, std::string>(layout.source_of(child), child.text(layout.parent)))) {
       rows_.push_back(child);
     }
   }
 }
 
-void Children::look_up(std::span<const pg::RowView> members, MemoryContext memory) {
+void Children::look_up(Group& members, MemoryContext memory) {
   const store::RecordLayout& layout = records_.layout();
-  for (const pg::RowView member : members) {
+  members.for_each([&](uint32_t, pg::RowView member) {
     records_.find(Records::by_parent, {member[member_layout_.source], member[member_layout_.key]},
                   [&](const pg::StoredRow& child) {
                     if (layout.is_active(child))
                       rows_.push_back(pg::unpack_copy(records_.columns(), packed(child), memory));
                   });
-  }
+  });
   std::ranges::sort(
       rows_, {}, [&](pg::RowView child) { return std::pair(rank_of_(layout.source_of(child)), layout.key_of(child)); });
 }

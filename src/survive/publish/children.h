@@ -6,24 +6,25 @@
 
 #include "base/sorter.h"
 #include "store/records.h"
+#include "survive/group.h"
 #include "survive/publish/source_ranks.h"
 
 namespace er::survive {
 
-// The active rows of a child dataset, entity by entity, in the order in which they reach the rules.
+// The active rows of a child dataset, cluster by cluster, in the order in which they reach the rules.
 class Children {
  public:
   Children(store::Batch& batch, const store::Dataset& dataset, const SourceRanks& rank_of);
 
-  // For a batch that will ask about many entities: one pass instead of a probe for each member.
+  // For a batch that will ask about many clusters: one pass instead of a probe for each member.
   void sort_all(store::Xref& xref, FunctionRef<bool(GlobalId)> is_wanted);
 
-  // Of the entity's active members, in `memory`. IDs must ascend from call to call.
-  std::span<const pg::RowView> of(GlobalId id, std::span<const pg::RowView> members, MemoryContext memory);
+  // Returns the child rows of the cluster's active members, in `memory`. IDs must ascend from call to call.
+  std::span<const pg::RowView> of(GlobalId id, Group& members, MemoryContext memory);
 
  private:
-  void take_sorted(GlobalId id, std::span<const pg::RowView> members, MemoryContext memory);
-  void look_up(std::span<const pg::RowView> members, MemoryContext memory);
+  void take_sorted(GlobalId id, Group& members, MemoryContext memory);
+  void look_up(Group& members, MemoryContext memory);
   std::string_view packed(pg::RowView child);
 
   store::Records records_;
@@ -33,7 +34,7 @@ class Children {
   std::optional<Sorter::Reader> reader_;
   bool has_more_ = false;
   std::vector<pg::RowView> rows_;
-  std::vector<std::pair<std::string_view, std::string_view>> parents_;
+  std::vector<std::pair<std::string, std::string>> parents_;
   std::string packed_;
 };
 

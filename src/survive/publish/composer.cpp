@@ -30,7 +30,8 @@ Composer::Composer(const store::Entity& entity, const store::Dataset& dataset, c
       keep_(!dataset.is_child() || text_in(setting, "keep") == "best" ? Keep::best
             : text_in(setting, "keep") == "all"                       ? Keep::all
                                                                       : Keep::distinct),
-      survivor_(rules_in(setting), store::readable_columns(dataset), dataset.attributes.size(), true),
+      survivor_(rules_in(setting), store::readable_columns(dataset), std::vector<bool>(dataset.attributes.size(), true),
+                std::bind_front(&TrustTable::keep_best, &trust_)),
       trust_(entity, dataset, as_of),
       origin_numbers_(std::max<size_t>(1, survivor_.rule_count()) * dataset.attributes.size()) {
   const std::string owner = concat("dataset ", quoted_name(dataset.name));
@@ -60,11 +61,13 @@ bool Composer::has_ended(pg::RowView record, std::optional<int64_t>& next_end) c
   return end <= as_of_;
 }
 
-std::optional<int64_t> Composer::compose(std::span<const pg::RowView> records, GoldenTable& table) {
-  if (!dataset_.is_child()) {
-    publish_group(records, table);
-    return trust_.take_next_change();
-  }
+std::optional<int64_t> Composer::compose(Group& members, GoldenTable& table) {
+  publish_group(members, table);
+  return trust_.take_next_change();
+}
+
+std::optional<int64_t> Composer::compose_children(std::span<const pg::RowView> records, Group& group,
+                                                  GoldenTable& table) {
   std::optional<int64_t> due;
   keys_.clear();
   grouped_.clear();
@@ -85,23 +88,19 @@ std::optional<int64_t> Composer::compose(std::span<const pg::RowView> records, G
   };
   std::ranges::sort(grouped_, {}, [&](const Keyed& keyed) { return std::pair(key_of(keyed), keyed.record); });
   for (size_t i = 0; i < grouped_.size(); ++i) {
-    group_.push_back(*grouped_[i].record);
+    group.borrow(*grouped_[i].record);
     if (i + 1 < grouped_.size() && key_of(grouped_[i]) == key_of(grouped_[i + 1])) continue;
-    publish_group(group_, table);
-    group_.clear();
+    publish_group(group, table);
+    group.clear();
     due = earlier_of(due, trust_.take_next_change());
   }
   return due;
 }
 
-void Composer::publish_group(std::span<const pg::RowView> group, GoldenTable& table) {
+void Composer::publish_group(Group& group, GoldenTable& table) {
   last_row_ = &table.add_row();
   last_row_->preferred = group.back();
-  std::span<const Choice> choices;
-  if (keep_ == Keep::best) {
-    choices = survivor_.choose(
-        group, [&](std::span<uint32_t> records, size_t column) { return trust_.keep_best(group, records, column); });
-  }
+  const std::span<const Choice> choices = keep_ == Keep::best ? survivor_.choose(group) : std::span<const Choice>();
   for (size_t i = 0; i < dataset_.attributes.size(); ++i) {
     const Choice choice = keep_ == Keep::best ? choices[i] : Choice{static_cast<int32_t>(group.size() - 1), 0};
     if (choice.record == Choice::none) continue;

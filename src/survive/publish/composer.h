@@ -11,14 +11,17 @@
 
 namespace er::survive {
 
-// Makes an entity's published rows in one dataset out of its records there, as er.set_survivorship says.
+// Makes a cluster's published rows in one dataset out of its records there, as er.set_survivorship says.
 class Composer {
  public:
   // `setting` is the dataset's row of er_survivorship, or null for the defaults.
   Composer(const store::Entity& entity, const store::Dataset& dataset, const store::ConfigRow* setting, int64_t as_of);
 
   // Records come least preferred first. Returns the time at which the result would change by itself.
-  std::optional<int64_t> compose(std::span<const pg::RowView> records, GoldenTable& table);
+  std::optional<int64_t> compose(Group& members, GoldenTable& table);
+
+  // The same for a child dataset. `group` is room for the records of one published row after another.
+  std::optional<int64_t> compose_children(std::span<const pg::RowView> records, Group& group, GoldenTable& table);
 
   // The last row that it made.
   GoldenRow& last_row() { return *last_row_; }
@@ -33,7 +36,7 @@ class Composer {
   };
 
   bool has_ended(pg::RowView record, std::optional<int64_t>& next_end) const;
-  void publish_group(std::span<const pg::RowView> group, GoldenTable& table);
+  void publish_group(Group& group, GoldenTable& table);
   int16_t origin_of(size_t attribute, size_t rule, GoldenTable& table);
 
   const store::Dataset& dataset_;
@@ -47,7 +50,6 @@ class Composer {
   std::vector<int16_t> origin_numbers_;  // by rule and attribute
   std::string keys_;
   std::vector<Keyed> grouped_;
-  std::vector<pg::RowView> group_;
   GoldenRow* last_row_ = nullptr;
 };
 

@@ -32,7 +32,7 @@ GoldenRow& GoldenTable::add_row() {
   row.values.clear();
   row.findings.clear();
   row.origins.assign(layout_.attribute_count, {});
-  ++entities_.back().second;
+  ++clusters_.back().second;
   return row;
 }
 
@@ -61,11 +61,11 @@ void GoldenTable::apply_rules() {
 void GoldenTable::flush() {
   if (finishing_.rules) apply_rules();
   std::span<GoldenRow* const> rest = rows_;
-  for (const auto& [id, count] : entities_) {
-    write_entity(id, rest.first(count));
+  for (const auto& [id, count] : clusters_) {
+    write_cluster(id, rest.first(count));
     rest = rest.subspan(count);
   }
-  entities_.clear();
+  clusters_.clear();
   rows_.clear();
 }
 
@@ -104,7 +104,7 @@ void GoldenTable::fill_lineage(const GoldenRow& row, pg::Row& lineage) {
   lineage.set(origin_list, pg::make_array(origin_numbers_));
 }
 
-void GoldenTable::write_entity(GlobalId id, std::span<GoldenRow* const> rows) {
+void GoldenTable::write_cluster(GlobalId id, std::span<GoldenRow* const> rows) {
   const Datum key = Int64GetDatum(id);
   while (written_.size() < rows.size()) written_.emplace_back(golden_.new_row(), lineage_.new_row());
   views_.resize(2 * rows.size());

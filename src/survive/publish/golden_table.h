@@ -38,8 +38,8 @@ class GoldenTable {
   const std::vector<store::DerivedColumn>& derived_columns() const { return finishing_.derived; }
   const store::Counts& counts() const { return golden_.counts(); }
 
-  // The rows that are added after this are all that the entity has.
-  void begin_entity(GlobalId id) { entities_.emplace_back(id, 0); }
+  // The rows that are added after this are all that the cluster has.
+  void begin_cluster(GlobalId id) { clusters_.emplace_back(id, 0); }
 
   // All NULL at first. Its values must last until `flush`.
   GoldenRow& add_row();
@@ -49,7 +49,7 @@ class GoldenTable {
 
  private:
   void apply_rules();
-  void write_entity(GlobalId id, std::span<GoldenRow* const> rows);
+  void write_cluster(GlobalId id, std::span<GoldenRow* const> rows);
   void fill_golden(const GoldenRow& row, pg::Row& golden);
   pg::RowView record_behind(const GoldenRow& row, size_t attribute);
   void fill_lineage(const GoldenRow& row, pg::Row& lineage);
@@ -62,7 +62,7 @@ class GoldenTable {
   store::VersionedTable golden_;
   store::VersionedTable lineage_;
   store::VersionedTable violations_;
-  std::vector<std::pair<GlobalId, size_t>> entities_;  // with the count of its rows
+  std::vector<std::pair<GlobalId, size_t>> clusters_;  // with the count of its rows
   std::deque<GoldenRow> pool_;
   std::vector<GoldenRow*> rows_;
   std::vector<std::pair<pg::Row, pg::Row>> written_;  // golden and lineage

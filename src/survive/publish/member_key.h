@@ -1,4 +1,5 @@
-// The order in which records reach the rules, as a sort key: by entity, then least preferred source first, then by key.
+// The order in which records reach the rules, as a sort key: by cluster, then least preferred source first, then by
+// key.
 #pragma once
 
 #include <string>

@@ -19,24 +19,23 @@ void Overrides::read_all() {
   scan([&](const pg::StoredRow& row) { note(row, (*all_)[static_cast<store::RecordNo>(row.integer(record))]); });
 }
 
-void Overrides::for_each_of(std::span<const pg::RowView> records,
-                            FunctionRef<void(pg::RowView, size_t, pg::Value)> visit) {
+void Overrides::for_each_of(Group& records, FunctionRef<void(pg::RowView, size_t, pg::Value)> visit) {
   if (is_unfilled()) return;
   const store::RecordLayout layout(dataset_);
   std::vector<Pin> pins;
-  for (const pg::RowView member : records) {
+  records.for_each([&](uint32_t position, pg::RowView member) {
     const size_t earlier = pins.size();
     if (!all_) {
       find(by_record, {member[layout.number]}, [&](const pg::StoredRow& row) { note(row, pins); });
     } else if (const auto found = all_->find(layout.number_of(member)); found != all_->end()) {
       pins.insert(pins.end(), found->second.begin(), found->second.end());
     }
-    for (Pin& pin : std::span(pins).subspan(earlier)) pin.holder = member;
-  }
+    for (Pin& pin : std::span(pins).subspan(earlier)) pin.holder = position;
+  });
   std::ranges::sort(pins, {}, [](const Pin& pin) { return std::pair(pin.attribute, -pin.decision); });
   for (size_t i = 0; i < pins.size(); ++i) {
     if (i == 0 || pins[i - 1].attribute != pins[i].attribute)
-      visit(pins[i].holder, pins[i].attribute, value_of(pins[i]));
+      visit(records[pins[i].holder], pins[i].attribute, value_of(pins[i]));
   }
 }
 

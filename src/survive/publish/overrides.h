@@ -6,10 +6,11 @@
 
 #include "pg/cast.h"
 #include "store/records.h"
+#include "survive/group.h"
 
 namespace er::survive {
 
-// The golden values that stewards have pinned. Each goes with a record, into whatever entity that is in.
+// The golden values that stewards have pinned. Each goes with a record, into whatever cluster that is in.
 class Overrides : public store::VersionedTable {
  public:
   enum Index : size_t { by_decision, by_record };
@@ -21,15 +22,14 @@ class Overrides : public store::VersionedTable {
   void read_all();
 
   // Visits the newest value of each attribute that goes with one of these records. It is in the current memory.
-  void for_each_of(std::span<const pg::RowView> records,
-                   FunctionRef<void(pg::RowView holder, size_t attribute, pg::Value)> visit);
+  void for_each_of(Group& records, FunctionRef<void(pg::RowView holder, size_t attribute, pg::Value)> visit);
 
  private:
   struct Pin {
     int64_t decision;
     size_t attribute;
     std::optional<std::string> text;
-    pg::RowView holder = {};
+    uint32_t holder = 0;  // its position in the group
   };
 
   void note(const pg::StoredRow& row, std::vector<Pin>& pins) const;

@@ -11,8 +11,8 @@ void DueTimes::append_due(int64_t as_of, std::vector<GlobalId>& ids) {
   }
 }
 
-Publisher::Part::Part(store::Batch& batch, const store::Dataset& dataset, const store::ConfigRow* setting,
-                      Finishing finishing)
+Publisher::PublishedDataset::PublishedDataset(store::Batch& batch, const store::Dataset& dataset,
+                                              const store::ConfigRow* setting, Finishing finishing)
     : dataset(dataset),
       composer(batch.entity, dataset, setting, batch.as_of),
       table(batch, dataset, std::move(finishing)) {}
@@ -27,8 +27,8 @@ Publisher::Publisher(store::Batch& batch, FunctionRef<Finishing(const store::Dat
   for (const store::Dataset& dataset : batch.entity.datasets()) {
     const auto setting =
         std::ranges::find(settings, dataset.name, [](const store::ConfigRow& row) { return row.text("dataset"); });
-    parts_.emplace_back(batch, dataset, setting == settings.end() ? nullptr : &*setting, finishing_of(dataset));
-    if (dataset.is_child()) parts_.back().children.emplace(batch, dataset, rank_of_);
+    datasets_.emplace_back(batch, dataset, setting == settings.end() ? nullptr : &*setting, finishing_of(dataset));
+    if (dataset.is_child()) datasets_.back().children.emplace(batch, dataset, rank_of_);
   }
 }
 
@@ -50,7 +50,7 @@ void Publisher::sort_members(store::Scope& scope, std::span<const GlobalId> ids,
     if (!whole_scope && !std::ranges::binary_search(ids, id)) return;
     write_member_key(key, id, rank_of_(layout_.source_of(record)), layout_.key_of(record));
     packed_.clear();
-    pg::pack(scope.records().columns(), record, packed_);
+    if (layout_.is_active(record)) pg::pack(scope.records().columns(), record, packed_);
     members.add(key, packed_);
   });
 }
@@ -60,14 +60,15 @@ store::Counts Publisher::publish(store::Scope& scope, std::span<const GlobalId> 
   if (scope.is_everything()) overrides_.read_all();
   Sorter sorted(batch_.workspace);
   sort_members(scope, ids, whole_scope, sorted);
-  for (Part& part : parts_) {
-    if (!part.children || !scope.is_everything()) continue;
-    part.children->sort_all(scope.xref(),
-                            [&](GlobalId id) { return whole_scope || std::ranges::binary_search(ids, id); });
+  for (PublishedDataset& published : datasets_) {
+    if (!published.children || !scope.is_everything()) continue;
+    published.children->sort_all(scope.xref(),
+                                 [&](GlobalId id) { return whole_scope || std::ranges::binary_search(ids, id); });
   }
 
+  Group members(scope.records().columns(), batch_.workspace);
+  Group child_group(scope.records().columns(), batch_.workspace);
   const pg::AllocateIn block(block_memory_);
-  std::vector<pg::RowView> members;
   Sorter::Reader reader = sorted.read();
   bool more = reader.next();
   while (more || !ids.empty()) {
@@ -75,44 +76,47 @@ store::Counts Publisher::publish(store::Scope& scope, std::span<const GlobalId> 
         !more || (!ids.empty() && ids.front() < id_in(reader.key())) ? ids.front() : id_in(reader.key());
     if (!ids.empty() && ids.front() == id) ids = ids.subspan(1);
     members.clear();
+    bool has_members = false;
     for (; more && id_in(reader.key()) == id; more = reader.next()) {
-      members.push_back(pg::unpack_copy(scope.records().columns(), reader.payload(), block_memory_.context()));
+      has_members = true;
+      if (!reader.payload().empty()) members.add(reader.payload());
     }
-    // Deletes that are staged but not yet merged supply no values, and end no entity.
-    const bool has_members = !members.empty();
-    std::erase_if(members, [&](pg::RowView member) { return !layout_.is_active(member); });
-    if (!has_members || !members.empty()) publish_entity(id, members);
-    if (block_rows_ >= batch_.workspace.block_rows) flush();
+    // Deletes that are staged but not yet merged supply no values, and end no cluster.
+    if (!has_members || members.size() > 0) publish_cluster(id, members, child_group);
+    const size_t block_bytes = members.memory_used() + MemoryContextMemAllocated(block_memory_.context(), false);
+    if (block_rows_ < batch_.workspace.block_rows && block_bytes < batch_.workspace.memory_limit / 16) continue;
+    flush();
+    members.free_memory();
   }
   flush();
-  for (Part& part : parts_) {
-    part.table.sync();
-    if (part.children) batch_.add_step("survive", {}, part.dataset.name).counts = part.table.counts();
+  for (PublishedDataset& published : datasets_) {
+    published.table.sync();
+    if (published.children) batch_.add_step("survive", {}, published.dataset.name).counts = published.table.counts();
   }
   due_times_.sync();
-  return parts_.front().table.counts();
+  return datasets_.front().table.counts();
 }
 
-void Publisher::publish_entity(GlobalId id, std::span<const pg::RowView> members) {
+void Publisher::publish_cluster(GlobalId id, Group& members, Group& child_group) {
   batch_.progress.count();
   block_rows_ += members.size() + 1;
   std::optional<int64_t> due;
-  for (Part& part : parts_) {
-    part.table.begin_entity(id);
-    if (members.empty()) continue;
-    if (part.children) {
-      const std::span<const pg::RowView> children = part.children->of(id, members, block_memory_.context());
+  for (PublishedDataset& published : datasets_) {
+    published.table.begin_cluster(id);
+    if (members.size() == 0) continue;
+    if (published.children) {
+      const std::span<const pg::RowView> children = published.children->of(id, members, block_memory_.context());
       block_rows_ += children.size();
-      due = earlier_of(due, part.composer.compose(children, part.table));
+      due = earlier_of(due, published.composer.compose_children(children, child_group, published.table));
       continue;
     }
-    due = part.composer.compose(members, part.table);
+    due = published.composer.compose(members, published.table);
     overrides_.for_each_of(members, [&](pg::RowView holder, size_t attribute, pg::Value value) {
-      GoldenRow& row = part.composer.last_row();
+      GoldenRow& row = published.composer.last_row();
       row.values.set(attribute, value);
-      row.origins[attribute] = {holder,
-                                part.table.origins().number_of(part.dataset.attributes[attribute].name, "override"),
-                                GoldenRow::State::pinned};
+      row.origins[attribute] = {
+          holder, published.table.origins().number_of(published.dataset.attributes[attribute].name, "override"),
+          GoldenRow::State::pinned};
     });
   }
   if (due) {
@@ -123,7 +127,7 @@ void Publisher::publish_entity(GlobalId id, std::span<const pg::RowView> members
 }
 
 void Publisher::flush() {
-  for (Part& part : parts_) part.table.flush();
+  for (PublishedDataset& published : datasets_) published.table.flush();
   block_memory_.reset();
   block_rows_ = 0;
 }

@@ -15,7 +15,7 @@
 
 namespace er::survive {
 
-// When an entity's published rows will change without any new data: trust decays, and end dates pass.
+// When a cluster's published rows will change without any new data: trust decays, and end dates pass.
 class DueTimes : public store::VersionedTable {
  public:
   explicit DueTimes(store::Batch& batch)
@@ -24,7 +24,7 @@ class DueTimes : public store::VersionedTable {
   void append_due(int64_t as_of, std::vector<GlobalId>& ids);
 };
 
-// Writes the golden rows and child rows of entities.
+// Writes the golden rows and child rows of clusters.
 class Publisher {
  public:
   Publisher(store::Batch& batch, FunctionRef<Finishing(const store::Dataset&)> finishing_of);
@@ -32,13 +32,14 @@ class Publisher {
   // Of the configuration that the published rows depend on.
   static store::Stamp stamp(const store::Entity& entity);
 
-  // `ids` are sorted, and their members are in the scope. With `whole_scope`, so are all its other entities.
+  // `ids` are sorted, and their members are in the scope. With `whole_scope`, so are all its other clusters.
   // Returns the counts of golden rows.
   store::Counts publish(store::Scope& scope, std::span<const GlobalId> ids, bool whole_scope);
 
  private:
-  struct Part {
-    Part(store::Batch& batch, const store::Dataset& dataset, const store::ConfigRow* setting, Finishing finishing);
+  struct PublishedDataset {
+    PublishedDataset(store::Batch& batch, const store::Dataset& dataset, const store::ConfigRow* setting,
+                     Finishing finishing);
 
     const store::Dataset& dataset;
     Composer composer;
@@ -47,13 +48,13 @@ class Publisher {
   };
 
   void sort_members(store::Scope& scope, std::span<const GlobalId> ids, bool whole_scope, Sorter& members);
-  void publish_entity(GlobalId id, std::span<const pg::RowView> members);
+  void publish_cluster(GlobalId id, Group& members, Group& child_group);
   void flush();
 
   store::Batch& batch_;
   store::RecordLayout layout_;
   SourceRanks rank_of_;
-  std::deque<Part> parts_;
+  std::deque<PublishedDataset> datasets_;
   Overrides overrides_;
   DueTimes due_times_;
   pg::Arena block_memory_;

@@ -10,6 +10,7 @@ namespace er::survive {
 // One value's trust as time passes. Times are microseconds.
 struct TrustLine {
   double at(int64_t time) const;
+  bool operator==(const TrustLine&) const = default;
 
   double max = 0;
   double min = 0;

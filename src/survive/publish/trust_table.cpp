@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include "base/interrupt.h"
-
 extern "C" {
 #include <utils/timestamp.h>
 }
@@ -46,26 +44,26 @@ TrustLine TrustTable::line_of(pg::RowView record, size_t column) const {
   return line;
 }
 
-size_t TrustTable::keep_best(std::span<const pg::RowView> group, std::span<uint32_t> candidates, size_t column) {
-  lines_.clear();
-  size_t kept = 0;
-  size_t best = 0;
+size_t TrustTable::keep_best(Group& group, Candidates candidates, const Subject& column) {
+  size_t present = 0;
+  std::optional<TrustLine> best;
   double highest = 0;
-  for (const uint32_t record : candidates) {
-    check_interrupts();
-    const double trust = lines_.emplace_back(line_of(group[record], column)).at(as_of_);
-    if (kept == 0 || trust > highest) {
-      kept = 0;
-      best = lines_.size() - 1;
-      highest = trust;
-    }
-    if (trust == highest) candidates[kept++] = record;
-  }
-  // How the losers rank among themselves does not matter.
-  for (size_t i = 0; decays_ && i < lines_.size(); ++i) {
-    check_interrupts();
-    if (i != best) next_change_ = next_change_of_order(lines_[best], lines_[i], as_of_, next_change_);
-  }
+  group.for_each(candidates, [&](uint32_t record, pg::RowView row) {
+    if (!column.is_in(row)) return;
+    candidates[present++] = record;
+    const TrustLine line = line_of(row, column.position());
+    if (const double trust = line.at(as_of_); !best || trust > highest)
+      std::tie(best, highest) = std::pair(line, trust);
+  });
+  if (present <= 1) return present == 0 ? candidates.size() : 1;
+
+  size_t kept = 0;
+  group.for_each(candidates.first(present), [&](uint32_t record, pg::RowView row) {
+    const TrustLine line = line_of(row, column.position());
+    if (line.at(as_of_) == highest) candidates[kept++] = record;
+    // Only a change against the best matters, not how the losers rank among themselves.
+    if (decays_ && line != *best) next_change_ = next_change_of_order(*best, line, as_of_, next_change_);
+  });
   return kept;
 }
 

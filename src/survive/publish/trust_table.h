@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "store/records.h"
+#include "survive/group.h"
 #include "survive/publish/trust_line.h"
+#include "survive/subject.h"
 
 namespace er::survive {
 
@@ -16,9 +18,9 @@ class TrustTable {
   TrustTable(const store::Entity& entity, const store::Dataset& dataset, int64_t as_of);
 
   // Moves the candidates that are most trusted for a column to the front, in order, and counts them.
-  size_t keep_best(std::span<const pg::RowView> group, std::span<uint32_t> candidates, size_t column);
+  size_t keep_best(Group& group, Candidates candidates, const Subject& column);
 
-  // The first time at which one of the calls since the last of this would keep other records.
+  // The first time at which decay would change what keep_best has kept since this was last called.
   std::optional<int64_t> take_next_change() { return std::exchange(next_change_, std::nullopt); }
 
  private:
@@ -28,7 +30,6 @@ class TrustTable {
   int64_t as_of_;
   std::map<std::string, std::vector<TrustLine>, std::less<>> by_source_;
   bool decays_ = false;
-  std::vector<TrustLine> lines_;  // of the candidates
   std::optional<int64_t> next_change_;
 };
 

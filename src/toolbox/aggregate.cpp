@@ -1,4 +1,4 @@
-#include "survive/aggregate.h"
+#include "toolbox/aggregate.h"
 
 #include "pg/arguments.h"
 
@@ -6,7 +6,7 @@ extern "C" {
 #include <nodes/nodeFuncs.h>
 }
 
-namespace er::survive {
+namespace er::toolbox {
 namespace {
 
 pg::Column column_of(ArgumentType type) {
@@ -66,4 +66,4 @@ pg::Value Argument::take(ByteReader& reader) const {
   return is_null ? pg::Value() : datum;
 }
 
-}  // namespace er::survive
+}  // namespace er::toolbox

@@ -7,8 +7,9 @@
 #include "base/bytes.h"
 #include "pg/memory.h"
 #include "pg/value_order.h"
+#include "toolbox/row_type_watch.h"
 
-namespace er::survive {
+namespace er::toolbox {
 
 inline MemoryContext aggregate_memory(FunctionCallInfo fcinfo) {
   MemoryContext memory = nullptr;
@@ -31,7 +32,7 @@ struct ServerAllocator {
   ServerAllocator(const ServerAllocator<Other>& other) : memory(other.memory) {}
 
   // NOLINTNEXTLINE(bugprone-sizeof-expression): T may well be a pointer
-  T* allocate(size_t count) { return static_cast<T*>(survive::allocate(memory, count * sizeof(T))); }
+  T* allocate(size_t count) { return static_cast<T*>(toolbox::allocate(memory, count * sizeof(T))); }
   void deallocate(T* block, size_t /*count*/) { pfree(block); }
   bool operator==(const ServerAllocator&) const = default;
 
@@ -85,6 +86,8 @@ class Argument {
   const pg::Column& column() const { return column_; }
   const pg::ValueOrder& order() const { return order_; }
 
+  void check_type() const { watch_.check(); }
+
   Datum detoasted(Datum value) const { return column_.length == -1 ? pg::detoasted(value) : value; }
   Datum copy(Datum value, MemoryContext memory) const;
   void free(Datum copy) const;
@@ -94,7 +97,7 @@ class Argument {
 
   int compare(Datum a, Datum b) const { return order_.compare(order_.key(a), order_.key(b)); }
 
-  // Tells equal values such as 1.0 and 1.00 apart too, so that no order of rows decides between them.
+  // Orders even equal values, such as 1.0 and 1.00, so that the order of the rows never decides between them.
   bool precedes(Datum a, Datum b) const {
     const int order = compare(a, b);
     return order != 0 ? order < 0 : image(a) < image(b);
@@ -107,6 +110,7 @@ class Argument {
  private:
   pg::Column column_;
   pg::ValueOrder order_;
+  mutable RowTypeWatch watch_{column_.type};
 };
 
-}  // namespace er::survive
+}  // namespace er::toolbox

@@ -1,4 +1,4 @@
-#include "survive/output_table.h"
+#include "toolbox/output_table.h"
 
 #include "pg/names.h"
 #include "pg/query.h"
@@ -8,7 +8,7 @@ extern "C" {
 #include <utils/varlena.h>
 }
 
-namespace er::survive {
+namespace er::toolbox {
 namespace {
 
 Oid create_like(const std::string& name, const std::string& input) {
@@ -51,4 +51,4 @@ void OutputTable::insert(pg::RowView row) {
   writer_->insert(row);
 }
 
-}  // namespace er::survive
+}  // namespace er::toolbox

@@ -7,7 +7,7 @@
 
 #include "pg/table_writer.h"
 
-namespace er::survive {
+namespace er::toolbox {
 
 class OutputTable {
  public:
@@ -23,4 +23,4 @@ class OutputTable {
   std::unique_ptr<pg::TableWriter> writer_;
 };
 
-}  // namespace er::survive
+}  // namespace er::toolbox

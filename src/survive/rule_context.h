@@ -4,21 +4,22 @@
 #include "pg/row.h"
 #include "pg/value_order.h"
 #include "survive/rule_syntax.h"
+#include "survive/survivor.h"
 
 namespace er::survive {
 
-struct Scope {
+struct RuleContext {
   const pg::Columns& columns;
   const std::vector<bool>& targets;
-  bool has_trust;
+  const KeepTrusted& keep_trusted;
 
   bool is_target(size_t column) const { return column < targets.size() && targets[column]; }
 
-  // Fails with the nearest name.
+  // The position of a column. If there is none, the error suggests the nearest name.
   size_t find(const syntax::Name& name) const;
 };
 
-// Runs `work`, and gives what the server finds wrong with a literal or a type its place in the rules.
+// Runs `work`. If the server refuses a literal or a type, the error points to position `at` of the rules.
 void placed(size_t at, const char* hint, FunctionRef<void()> work);
 
 // The literal as a value of the type, read as that type reads text.

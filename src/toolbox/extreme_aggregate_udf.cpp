@@ -1,11 +1,9 @@
 // er.longest, er.shortest, er.latest and er.earliest: each keeps the value of the highest rank so far.
-#include "base/prefetch.h"
 #include "pg/arguments.h"
-#include "pg/coming_groups.h"
-#include "survive/aggregate.h"
 #include "survive/text_length.h"
+#include "toolbox/aggregate.h"
 
-namespace er::survive {
+namespace er::toolbox {
 namespace {
 
 struct Contest {
@@ -32,8 +30,10 @@ struct Leader {
   }
 };
 
-// Returns the state of the first argument, after the challenge.
+// Returns the state in the first argument, which takes on the value of the challenger if that ranks higher.
 Datum challenge(FunctionCallInfo fcinfo, const Leader& challenger) {
+  challenger.contest->values.check_type();
+  challenger.contest->ranks.check_type();
   auto* leader = state_of<Leader>(fcinfo, 0);
   if (leader != nullptr && !challenger.beats(*leader)) return PointerGetDatum(leader);
   MemoryContext memory = aggregate_memory(fcinfo);
@@ -61,8 +61,8 @@ Datum add(FunctionCallInfo fcinfo, int sign) {
   const auto& contest = per_call_site<Contest>(fcinfo, fcinfo, sign);
   const pg::Value value = present(fcinfo, 1, contest.values);
   if (!value) return state_result(fcinfo, state_of<Leader>(fcinfo, 0));
-  const pg::Value rank =
-      PG_NARGS() > 2 ? present(fcinfo, 2, contest.ranks) : Int32GetDatum(trimmed_length_of(pg::view_of(*value)));
+  const pg::Value rank = PG_NARGS() > 2 ? present(fcinfo, 2, contest.ranks)
+                                        : Int32GetDatum(survive::trimmed_length_of(pg::view_of(*value)));
   return challenge(fcinfo, {&contest, *value, rank});
 }
 
@@ -95,12 +95,10 @@ ER_FUNCTION(er_extreme_deserialize) {
 }
 
 ER_FUNCTION(er_extreme_result) {
-  if (const void* next = pg::prefetch_coming_groups(fcinfo)[1]) {
-    prefetch_memory(DatumGetPointer(static_cast<const Leader*>(next)->value));  // harmless if it is no pointer
-  }
   const auto* leader = state_of<Leader>(fcinfo, 0);
   if (leader == nullptr) PG_RETURN_NULL();
-  return leader->contest->values.copy(leader->value, CurrentMemoryContext);  // a window goes on to replace it
+  leader->contest->values.check_type();
+  return leader->contest->values.copy(leader->value, CurrentMemoryContext);  // A window may yet replace the value.
 }
 
-}  // namespace er::survive
+}  // namespace er::toolbox

@@ -4,12 +4,10 @@
 
 #include "base/hash.h"
 #include "base/interrupt.h"
-#include "base/prefetch.h"
 #include "pg/arguments.h"
-#include "pg/coming_groups.h"
-#include "survive/aggregate.h"
+#include "toolbox/aggregate.h"
 
-namespace er::survive {
+namespace er::toolbox {
 namespace {
 
 struct Tally {
@@ -80,7 +78,7 @@ struct Winner {
   }
 };
 
-// Each set of equal values stands under its commonest spelling.
+// Adds up the counts of values that are equal but spelled differently. The commonest spelling stands for them all.
 void consider_equal_together(std::vector<std::pair<Datum, const Tally*>>& keyed, Winner& winner) {
   const pg::ValueOrder& order = winner.values.order();
   std::ranges::stable_sort(keyed, [&](const auto& a, const auto& b) {
@@ -100,10 +98,10 @@ void consider_equal_together(std::vector<std::pair<Datum, const Tally*>>& keyed,
 }
 
 Datum result(FunctionCallInfo fcinfo, bool counts_missing) {
-  if (const void* next = pg::prefetch_coming_groups(fcinfo)[1]) prefetch_memory(static_cast<const Poll*>(next)->first);
   const auto* poll = state_of<Poll>(fcinfo, 0);
   if (poll == nullptr) PG_RETURN_NULL();
   const Argument& values = *poll->values;
+  values.check_type();
   const pg::ValueOrder& order = values.order();
   const bool has_spellings = order.form() == pg::ValueOrder::Form::other || order.is_by_text();
   Winner winner{values};
@@ -127,6 +125,7 @@ Datum result(FunctionCallInfo fcinfo, bool counts_missing) {
 }
 
 Poll& poll_of(FunctionCallInfo fcinfo, const Argument& values, MemoryContext memory) {
+  values.check_type();
   auto* poll = state_of<Poll>(fcinfo, 0);
   return poll != nullptr ? *poll : *make_state<Poll>(memory, &values);
 }
@@ -182,4 +181,4 @@ ER_FUNCTION(er_frequency_deserialize) {
 ER_FUNCTION(er_most_frequent_result) { return result(fcinfo, true); }
 ER_FUNCTION(er_most_frequent_nonblank_result) { return result(fcinfo, false); }
 
-}  // namespace er::survive
+}  // namespace er::toolbox

@@ -1,4 +1,4 @@
-#include "survive/record_order.h"
+#include "toolbox/record_order.h"
 
 #include "base/interrupt.h"
 #include "pg/guard.h"
@@ -7,7 +7,7 @@ extern "C" {
 #include <parser/parser.h>
 }
 
-namespace er::survive {
+namespace er::toolbox {
 namespace {
 
 constexpr const char* hint = "List columns, each with ASC or DESC and NULLS FIRST or NULLS LAST if you like.";
@@ -34,28 +34,36 @@ RecordOrder::RecordOrder(const std::string& list, const pg::Columns& columns, st
     const SortBy* term = list_nth_node(SortBy, terms, i);
     const List* name = IsA(term->node, ColumnRef) ? castNode(ColumnRef, term->node)->fields : NIL;
     if (list_length(name) != 1 || !IsA(linitial(name), String) || term->sortby_dir == SORTBY_USING) refuse(list);
-    const bool descending = term->sortby_dir == SORTBY_DESC;
-    terms_.push_back(
-        {KeyColumn(columns, pg::require_column(columns, strVal(linitial(name)), owner)), descending,
-         term->sortby_nulls == SORTBY_NULLS_DEFAULT ? descending : term->sortby_nulls == SORTBY_NULLS_FIRST});
+    const size_t position = pg::require_column(columns, strVal(linitial(name)), owner);
+    survive::KeyColumn& key = terms_.emplace_back(columns[position], position);
+    key.descending = term->sortby_dir == SORTBY_DESC;
+    key.nulls_first =
+        term->sortby_nulls == SORTBY_NULLS_DEFAULT ? key.descending : term->sortby_nulls == SORTBY_NULLS_FIRST;
   }
 }
 
 bool RecordOrder::precedes(pg::RowView a, pg::RowView b) const {
   check_interrupts();
-  for (const Term& term : terms_) {
-    const auto& [position, order] = term.column;
-    if (a.nulls[position] != b.nulls[position]) return a.nulls[position] == term.nulls_first;
+  for (const auto& [position, order, stored_as, descending, nulls_first] : terms_) {
+    if (a.nulls[position] != b.nulls[position]) return a.nulls[position] == nulls_first;
     if (a.nulls[position]) continue;
     const int sign = order.compare(order.key(a.values[position]), order.key(b.values[position]));
-    if (sign != 0) return (sign > 0) == term.descending;
+    if (sign != 0) return (sign > 0) == descending;
   }
   return false;
 }
 
-void RecordOrder::sort(std::span<pg::RowView> records) const {
-  const auto in_order = [this](pg::RowView a, pg::RowView b) { return precedes(a, b); };
-  if (!terms_.empty() && records.size() > 1) std::stable_sort(records.begin(), records.end(), in_order);
+void RecordOrder::sort(survive::Group& group, TupleDesc descriptor) const {
+  if (terms_.empty() || group.size() == 1) return;
+  if (!group.is_spilled()) {
+    std::ranges::stable_sort(group.held(), [this](pg::RowView a, pg::RowView b) { return precedes(a, b); });
+    return;
+  }
+  const auto sorter = survive::sort_by_operators(terms_, group.workspace());
+  group.for_each([&](uint32_t, pg::RowView row) { sorter->add(tuple_of(row, descriptor), row); });
+  group.clear();
+  group.free_memory();
+  sorter->read([&](std::string_view tuple) { group.add(tuple); }, [] {});
 }
 
-}  // namespace er::survive
+}  // namespace er::toolbox
