@@ -9,13 +9,14 @@ my $node = Hub->launch('survive_memory');
 $node->sql(<<'SQL');
 CREATE EXTENSION er_extension;
 CREATE TABLE wide AS SELECT 1 AS k, i, repeat(chr(97 + i % 7), 500000 + i % 7) AS v FROM generate_series(1, 300) i;
+CREATE VIEW expanded AS SELECT k, i, v || '' AS v FROM wide;
 SQL
 
 # Each value is 500 kB, so the group takes 150 MB. Of the letters, all but "a" come 43 times.
 my $rules = q{'i: c.i > b.i AND c.i < 250; v: most_frequent THEN shortest'};
 my %calls = (
     'er.survive_table' => "CALL er.survive_table('wide', 'kept', 'k', $rules, 'i DESC'); SELECT i, left(v, 1) FROM kept",
-    'er.survive' => "SELECT (s).i, left((s).v, 1) FROM (SELECT er.survive(w, $rules) s FROM (SELECT k, i, v || '' AS v FROM wide) w) t");
+    'er.survive' => "SELECT (s).i, left((s).v, 1) FROM (SELECT er.survive(w, $rules) s FROM expanded w) t");
 my $peak = q{SELECT substring(pg_read_file('/proc/self/status', 0, 10000, true) FROM 'VmHWM:\s*(\d+)')};
 for my $call (sort keys %calls) {
     my ($before, $result, $after) = split /\n/, $node->sql("SET er.work_mem = '8MB'; $peak; $calls{$call}; $peak"), -1;
