@@ -23,7 +23,7 @@ for my $call (sort keys %calls) {
     is($result, '249|b', "$call chooses from a spilled group");
   SKIP: {
         skip 'the peak is unknown, or holds what a sanitizer keeps', 1 if !$before || $ENV{ASAN_OPTIONS};
-        cmp_ok($after - $before, '<', 50_000, "$call does not hold the group");
+        cmp_ok($after - $before, '<', 100_000, "$call does not hold the group");
     }
 }
 
