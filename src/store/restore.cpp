@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/sorter.h"
+#include "store/replace_rows.h"
 
 namespace er::store {
 namespace {
@@ -50,36 +51,30 @@ Counts restore(Batch& batch, VersionedTable& table, int64_t filled_in, int64_t t
   Sorter versions(batch.workspace);
   collect_versions(batch, table, to_batch, versions);
   pg::Arena memory;
-  std::vector<std::string> packed;
-  std::vector<pg::Row> rows;
-  std::vector<pg::RowView> views;
   std::vector<pg::Value> key;
-  pg::Row any_version = table.new_row();
+  pg::Row version = table.new_row();
   Sorter::Reader reader = versions.read();
   for (bool more = reader.next(); more; memory.reset()) {
     const pg::AllocateIn scope(memory);
     batch.progress.count();
     const std::string sort_key(reader.key());
-    const std::string first(reader.payload());
-    packed.clear();
-    for (; more && reader.key() == sort_key; more = reader.next()) {
-      if (reader.payload().back() != 0) packed.emplace_back(reader.payload());
-    }
-    pg::unpack(table.columns(), first.data(), any_version);
+    pg::unpack(table.columns(), reader.payload().data(), version);
     key.clear();
-    for (const size_t position : table.index_columns(0)) key.push_back(any_version[position]);
-    table.find(0, key, [&](const pg::StoredRow& row) {
-      if (table.batch_of(row) > to_batch) return visit(row);
-      pg::pack(table.columns(), row, packed.emplace_back());
-    });
-
-    views.clear();
-    while (rows.size() < packed.size()) rows.push_back(table.new_row());
-    for (size_t i = 0; i < packed.size(); ++i) {
-      pg::unpack(table.columns(), packed[i].data(), rows[i]);
-      visit(views.emplace_back(rows[i]));
+    for (const size_t position : table.index_columns(0)) {
+      key.push_back(pg::copy_value(table.columns()[position], version[position]));
     }
-    table.put(key, views);
+    replace_rows(table, batch.workspace, key, [&](RowSink keep) {
+      table.find(0, key, [&](const pg::StoredRow& row) {
+        visit(row);
+        if (table.batch_of(row) <= to_batch) keep(row);
+      });
+      for (; more && reader.key() == sort_key; more = reader.next()) {
+        if (reader.payload().back() == 0) continue;
+        pg::unpack(table.columns(), reader.payload().data(), version);
+        visit(version);
+        keep(version);
+      }
+    });
   }
   table.sync();
   return table.counts();

@@ -1,13 +1,13 @@
 #include "store/versioned_table.h"
 
 #include <array>
-#include <map>
 
 #include "catalog/schema.h"
 #include "pg/key_text.h"
 #include "pg/names.h"
 #include "pg/settings.h"
 #include "store/ordered_writer.h"
+#include "store/replace_rows.h"
 
 namespace er::store {
 
@@ -200,35 +200,8 @@ void VersionedTable::put(pg::Key key, std::span<const pg::RowView> rows) {
   }
 }
 
-// Stored rows that are still wanted stay untouched. The others are updated to the new ones as far as those go.
 void VersionedTable::put_many(pg::Key key, std::span<const pg::RowView> rows) {
-  const auto packed = [&](pg::RowView row, const pg::Columns& columns) {
-    std::string bytes;
-    pg::pack(columns, row, bytes);
-    return bytes;
-  };
-  std::multimap<std::string, size_t> wanted;
-  for (size_t i = 0; i < rows.size(); ++i) wanted.emplace(packed(rows[i], columns_), i);
-  std::vector<std::pair<std::string, ItemPointerData>> unwanted;
-  find(0, key, [&](const pg::StoredRow& stored) {
-    if (const auto found = wanted.find(packed(stored, columns_)); found != wanted.end()) {
-      wanted.erase(found);
-    } else {
-      unwanted.emplace_back(packed(stored, table_->columns()), stored.place);
-    }
-  });
-
-  auto missing = wanted.begin();
-  pg::Row stored = table_->new_row();
-  for (const auto& [bytes, place] : unwanted) {
-    pg::unpack(table_->columns(), bytes.data(), stored);
-    if (missing == wanted.end()) {
-      remove({stored.view(), place});
-    } else {
-      update({stored.view(), place}, rows[missing++->second]);
-    }
-  }
-  for (; missing != wanted.end(); ++missing) insert(rows[missing->second]);
+  replace_rows(*this, batch_.workspace, key, [&](RowSink add) { std::ranges::for_each(rows, add); });
 }
 
 void VersionedTable::remove_all(size_t index, pg::Key key) {
