@@ -155,23 +155,57 @@ void Sorter::prefetch_after(size_t position) const {
   if (position + ahead < entries_.size()) prefetch_row(row(entries_[position + ahead]));
 }
 
+// Adds a run to the end of a file and of its list of runs.
+class Sorter::RunWriter {
+ public:
+  RunWriter(SpillFile& file, std::vector<Run>& runs) : file_(file), runs_(runs) {
+    const uint64_t start = runs.empty() ? 0 : runs.back().end;
+    runs.push_back({start, start});
+  }
+
+  void add(const Header* row) {
+    buffer_.append(reinterpret_cast<const char*>(row), row->stored_size());
+    if (buffer_.size() >= file_buffer_size) flush();
+  }
+
+  void flush() {
+    check_interrupts();
+    file_.append(buffer_);
+    runs_.back().end += buffer_.size();
+    buffer_.clear();
+  }
+
+ private:
+  SpillFile& file_;
+  std::vector<Run>& runs_;
+  std::string buffer_;
+};
+
 void Sorter::spill() {
   sort();
   if (!file_) file_ = workspace_.open_spill_file();
-  const uint64_t start = runs_.empty() ? 0 : runs_.back().end;
-  Run run{start, start};
-  std::string buffer;
+  RunWriter run(*file_, runs_);
   for (const Entry& entry : entries_) {
     prefetch_after(&entry - entries_.data());
-    buffer.append(reinterpret_cast<const char*>(row(entry)), row(entry)->stored_size());
-    if (buffer.size() < file_buffer_size && &entry != &entries_.back()) continue;
-    check_interrupts();
-    file_->append(buffer);
-    run.end += buffer.size();
-    buffer.clear();
+    widest_spilled_ = std::max(widest_spilled_, row(entry)->stored_size());
+    run.add(row(entry));
   }
-  runs_.push_back(run);
+  run.flush();
   free_memory();
+}
+
+void Sorter::merge_runs(size_t at_once) {
+  const std::vector<Run> all = runs_;
+  std::unique_ptr<SpillFile> merged_file = workspace_.open_spill_file();
+  std::vector<Run> merged;
+  for (size_t first = 0; first < all.size(); first += at_once) {
+    runs_.assign(all.data() + first, all.data() + std::min(first + at_once, all.size()));
+    RunWriter run(*merged_file, merged);
+    for (Reader reader(*this); reader.next();) run.add(reader.current_);
+    run.flush();
+  }
+  file_ = std::move(merged_file);
+  runs_ = std::move(merged);
 }
 
 void Sorter::free_memory() {
@@ -190,6 +224,10 @@ void Sorter::free_memory() {
 Sorter::Reader Sorter::read() {
   if (file_ && held_count_ > 0) spill();
   sort();
+  // A reader holds a buffer, and at least one row, for each run. So too many runs are first merged into fewer.
+  constexpr size_t fewest_at_once = 4;
+  const size_t at_once = std::max(fewest_at_once, workspace_.memory_limit / 4 / (file_buffer_size + widest_spilled_));
+  while (runs_.size() > at_once) merge_runs(at_once);
   return Reader(*this);
 }
 

@@ -52,6 +52,7 @@ class Sorter {
     uint64_t end;
   };
   class RunReader;
+  class RunWriter;
 
   const Header* row(const Entry& entry) const {
     return reinterpret_cast<const Header*>(pages_[entry.page].memory.get() + entry.offset);
@@ -62,6 +63,7 @@ class Sorter {
   void sort_from(size_t depth, Entry* begin, Entry* end) const;
   void prefetch_after(size_t position) const;
   void spill();
+  void merge_runs(size_t at_once);
   void free_memory();
 
   Workspace& workspace_;
@@ -79,6 +81,7 @@ class Sorter {
   uint64_t size_ = 0;
   std::unique_ptr<SpillFile> file_;
   std::vector<Run> runs_;
+  size_t widest_spilled_ = 0;  // the size of the largest row in any run
 };
 
 class Sorter::Reader {
@@ -93,6 +96,8 @@ class Sorter::Reader {
   std::string_view payload() const { return current_->payload(); }
 
  private:
+  friend class Sorter;
+
   bool next_of_runs();
 
   Sorter& sorter_;
