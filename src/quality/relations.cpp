@@ -3,7 +3,7 @@
 namespace er::quality {
 namespace {
 
-using State = Standing::State;
+using State = RecordOutcome::State;
 using OnError = Reference::OnError;
 
 std::string record_named(SourceKey key) { return concat(quoted_name(key.key), " of source ", quoted_name(key.source)); }
@@ -26,7 +26,7 @@ bool says_what_is_stored(const store::Dataset& dataset, const store::Versions& v
 
 Relations::Relations(store::Batch& batch, bool all_rows_are_new)
     : references_(batch),
-      outlook_(batch, references_),
+      forecast_(batch, references_),
       all_rows_are_new_(all_rows_are_new),
       previews_(all_rows_are_new || std::ranges::any_of(references_.all(), [](const Reference& reference) {
                   return reference.is_internal || reference.on_error == OnError::parent;
@@ -39,22 +39,24 @@ bool Relations::needs_preview(const store::Dataset& dataset) {
 
 void Relations::check(const store::Dataset& dataset, const store::Versions& versions) {
   if (versions.incoming != nullptr && !versions.incoming->is_rejected()) {
-    check_row(dataset, versions, Outlook::Version::incoming);
+    check_row(dataset, versions, RejectionForecast::Version::incoming);
     if (!versions.incoming->is_rejected()) return;
   }
   if (versions.rechecked != nullptr && !versions.rechecked->is_rejected()) {
-    check_row(dataset, versions, Outlook::Version::stored);
+    check_row(dataset, versions, RejectionForecast::Version::stored);
   }
 }
 
 // A row gets one finding that rejects it: the one whose root is nearest.
-void Relations::check_row(const store::Dataset& dataset, const store::Versions& versions, Outlook::Version version) {
-  store::CheckedRow& row = *(version == Outlook::Version::incoming ? versions.incoming : versions.rechecked);
+void Relations::check_row(const store::Dataset& dataset, const store::Versions& versions,
+                          RejectionForecast::Version version) {
+  store::CheckedRow& row = *(version == RejectionForecast::Version::incoming ? versions.incoming : versions.rechecked);
   const store::RecordLayout layout(dataset);
-  const bool has_verdicts = previews_ && !dataset.is_child();
-  if (has_verdicts) {
-    if (const auto verdict = outlook_.verdict_on({layout.source_of(row.values), layout.key_of(row.values)}, version)) {
-      return row.findings.push_back(finding_of(*verdict, row.values));
+  const bool is_forecast = previews_ && !dataset.is_child();
+  if (is_forecast) {
+    if (const auto broken =
+            forecast_.broken_reference_of({layout.source_of(row.values), layout.key_of(row.values)}, version)) {
+      return row.findings.push_back(finding_of(*broken, row.values));
     }
   }
   std::optional<store::Finding> nearest;
@@ -81,49 +83,49 @@ std::optional<store::Finding> Relations::check_parent(const store::Dataset& data
                                                       store::CheckedRow& row) {
   const store::RecordLayout layout(dataset);
   const SourceKey parent{layout.source_of(row.values), row.values.view().text(layout.parent)};
-  const Standing standing = outlook_.standing_of(parent);
-  row.parent_number = standing.number;
-  if (standing.state == State::active && !standing.root) return std::nullopt;
+  const RecordOutcome outcome = forecast_.outcome_of(parent);
+  row.parent_number = outcome.number;
+  if (outcome.state == State::active && !outcome.root) return std::nullopt;
   // A parent that was good keeps the child rows that it had then.
-  const bool was_good = standing.state == State::active || standing.state == State::deleted;
+  const bool was_good = outcome.state == State::active || outcome.state == State::deleted;
   if (was_good &&
       (&row == versions.rechecked || (!all_rows_are_new_ && says_what_is_stored(dataset, versions, row.values)))) {
     return std::nullopt;
   }
-  const bool is_rejected = standing.root || standing.state == State::lost;
+  const bool is_rejected = outcome.root || outcome.state == State::lost;
   return store::Finding{.rule = is_rejected ? "rejected_parent" : "unknown_parent",
                         .message = parent.key.empty() ? "its parent_key is missing"
                                                       : concat("its parent, ", record_named(parent), ", is ",
-                                                               word_for(is_rejected ? State::lost : standing.state)),
+                                                               word_for(is_rejected ? State::lost : outcome.state)),
                         .rejects = true,
                         .may_mend = true,
-                        .root = standing.root};
+                        .root = outcome.root};
 }
 
 bool Relations::is_missing(Reference& reference, SourceKey key) {
-  return reference.is_internal ? outlook_.standing_of(key).state != State::active
+  return reference.is_internal ? forecast_.outcome_of(key).state != State::active
                                : !references_.target(reference.target_entity).find(key);
 }
 
 std::optional<store::Finding> Relations::check_reference(Reference& reference, pg::RowView row) {
   const std::optional<SourceKey> key = reference.target_of(row);
   if (!key || !is_missing(reference, *key)) return std::nullopt;
-  const Standing standing = reference.is_internal ? outlook_.standing_of(*key) : Standing();
+  const RecordOutcome outcome = reference.is_internal ? forecast_.outcome_of(*key) : RecordOutcome();
   return store::Finding{
       .rule = reference.rule,
       .message = concat("it refers to ", reference.target_entity, " ", record_named(*key), ", which is ",
-                        reference.is_internal ? word_for(standing.state) : "unknown, rejected or deleted"),
+                        reference.is_internal ? word_for(outcome.state) : "unknown, rejected or deleted"),
       .rejects = reference.on_error != OnError::warn,
       .may_mend = true,
-      .root = standing.root};
+      .root = outcome.root};
 }
 
-store::Finding Relations::finding_of(const Outlook::Verdict& verdict, pg::RowView row) {
-  const store::RootCause& cause = verdict.reference;
+store::Finding Relations::finding_of(const RejectionForecast::BrokenReference& broken, pg::RowView row) {
+  const store::RootCause& cause = broken.reference;
   Reference& reference = *std::ranges::find(references_.all(), cause.rule, &Reference::rule);
   std::optional<store::Finding> finding = cause.dataset.empty() ? check_reference(reference, row) : std::nullopt;
   if (finding) {
-    if (finding->root) finding->root = verdict.root;
+    if (finding->root) finding->root = broken.root;
     return *finding;
   }
   return {
@@ -134,7 +136,7 @@ store::Finding Relations::finding_of(const Outlook::Verdict& verdict, pg::RowVie
                         " refers to a record of ", reference.target_entity, " that is unknown, rejected or deleted"),
       .rejects = true,
       .may_mend = true,
-      .root = verdict.root};
+      .root = broken.root};
 }
 
 }  // namespace er::quality

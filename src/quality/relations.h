@@ -1,6 +1,6 @@
 #pragma once
 
-#include "quality/outlook.h"
+#include "quality/rejection_forecast.h"
 
 namespace er::quality {
 
@@ -11,10 +11,11 @@ class Relations {
   Relations(store::Batch& batch, bool all_rows_are_new);
 
   References& references() { return references_; }
-  Outlook& outlook() { return outlook_; }
+  RejectionForecast& forecast() { return forecast_; }
 
-  // Whether the outlook must be shown this dataset's rows before any record is written.
+  // Whether the forecast must be shown this dataset's rows before any record is written.
   bool needs_preview(const store::Dataset& dataset);
+  bool needs_own_preview() const { return previews_; }
 
   // Adds findings to the version that counts, and if that rejects it, to the stored one.
   void check(const store::Dataset& dataset, const store::Versions& versions);
@@ -22,14 +23,14 @@ class Relations {
   bool is_missing(Reference& reference, SourceKey key);
 
  private:
-  void check_row(const store::Dataset& dataset, const store::Versions& versions, Outlook::Version version);
+  void check_row(const store::Dataset& dataset, const store::Versions& versions, RejectionForecast::Version version);
   std::optional<store::Finding> check_parent(const store::Dataset& dataset, const store::Versions& versions,
                                              store::CheckedRow& row);
   std::optional<store::Finding> check_reference(Reference& reference, pg::RowView row);
-  store::Finding finding_of(const Outlook::Verdict& verdict, pg::RowView row);
+  store::Finding finding_of(const RejectionForecast::BrokenReference& broken, pg::RowView row);
 
   References references_;
-  Outlook outlook_;
+  RejectionForecast forecast_;
   bool all_rows_are_new_;
   bool previews_;
 };

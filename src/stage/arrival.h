@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "base/hash.h"
+#include "pg/memory.h"
 #include "store/row_rules.h"
 
 namespace er::stage {
@@ -26,6 +28,13 @@ struct Arrival : store::CheckedRow {
   std::vector<bool> given_as_text;
   pg::Row cast;  // its attributes before cleansing
   std::vector<size_t> bad_fields;
+  std::shared_ptr<pg::Arena> memory;  // holds its values, once it has outlived its block of rows
 };
+
+using SharedArrival = std::shared_ptr<Arrival>;
+using ArrivalVisitor = FunctionRef<void(const Arrival&)>;
+
+// Gives any number of arrivals to a visitor, one at a time. It may be called only once.
+using ArrivalStream = FunctionRef<void(ArrivalVisitor)>;
 
 }  // namespace er::stage

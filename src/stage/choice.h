@@ -1,35 +1,41 @@
 #pragma once
 
-#include <span>
-#include <vector>
-
-#include "stage/arrival.h"
-#include "store/records.h"
+#include "stage/erased_keys.h"
+#include "stage/intake.h"
 
 namespace er::stage {
 
-// Orders two sequence values. NULL comes first.
-int compare_sequences(pg::Value a, pg::Value b);
-
 // What is made of the arrivals that share a key.
 struct Choice {
-  Choice(const store::Dataset& dataset, bool is_delta) : dataset_(dataset), layout_(dataset), is_delta_(is_delta) {}
+  bool is_accepted() const { return row != nullptr && !row->is_rejected(); }
+  store::Versions versions() const;
 
-  // In a delta, rows older than `stored_sequence` are ignored. Rows that contradict each other get a finding.
-  void make(std::span<Arrival* const> arrivals, pg::Value stored_sequence);
-
-  std::vector<Arrival*> rows;  // the one that counts, or all that contradict each other, or none
-  Arrival* record = nullptr;   // the stored record, if it was put through the rules again
+  pg::RowView identity;  // has the source and the key
+  const pg::StoredRow* stored = nullptr;
+  Arrival* row = nullptr;     // the one that counts; if the latest rows contradict each other, one of them, rejected
+  Arrival* record = nullptr;  // the stored record, if it was put through the rules again
   bool is_in_source = false;
+};
+
+// The stream gives the key's rejected rows: the one that counts, or all that contradict each other, or none.
+using ChoiceVisitor = FunctionRef<void(Choice&, ArrivalStream rejected_rows)>;
+
+// Decides which row counts for each key of an intake. It leaves out the rows of erased records.
+class Chooser {
+ public:
+  Chooser(const store::Entity& entity, store::Records& records, const Feed& feed, Intake& intake)
+      : records_(records), feed_(feed), intake_(intake), erased_(entity) {}
+
+  void for_each_keyless(ArrivalVisitor visit);
+  void for_each_choice(ChoiceVisitor visit);
 
  private:
-  pg::Value sequence_of(const Arrival* arrival) const { return arrival->values[layout_.sequence]; }
-  bool says_the_same(const Arrival& a, const Arrival& b) const;
-  void narrow_to_latest();
+  bool is_erased(const Arrival& row);
 
-  const store::Dataset& dataset_;
-  store::RecordLayout layout_;
-  bool is_delta_;
+  store::Records& records_;
+  const Feed& feed_;
+  Intake& intake_;
+  ErasedKeys erased_;
 };
 
 }  // namespace er::stage

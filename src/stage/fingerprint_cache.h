@@ -60,7 +60,12 @@ class FingerprintCache {
                    const std::string& dataset, const std::string& stamp, bool is_trusted);
 
   size_t record_count() const { return record_count_; }
-  const Fingerprinted* find(const Hash128& fingerprint) const { return known_.find(fingerprint); }
+  const Fingerprinted* find(const Hash128& fingerprint) const {
+    return is_hidden_ ? nullptr : known_.find(fingerprint);
+  }
+
+  // From now on `find` finds nothing, so every row is compared by its values. The log stays as it is.
+  void hide_fingerprints() { is_hidden_ = true; }
 
   void mark_present(store::RecordNo record) { present_.add(record); }
   bool is_present(store::RecordNo record) const { return present_.has(record); }
@@ -86,6 +91,7 @@ class FingerprintCache {
   size_t record_count_ = 0;
   size_t added_count_ = 0;
   size_t absent_count_ = 0;
+  bool is_hidden_ = false;
   RowMarks has_entry_;
   RowMarks present_;
 };

@@ -3,20 +3,17 @@
 namespace er::stage {
 
 Intake::Intake(store::Batch& batch, const Feed& feed, const FeedQuery* query, store::RowRules* rules)
-    : batch_(batch), converter_(batch.entity, feed, query, rules), layout_(*feed.dataset) {
+    : batch_(batch),
+      converter_(batch.entity, feed, query, rules),
+      layout_(*feed.dataset),
+      rows_(std::make_unique<Sorter>(batch.workspace)) {
   if (query != nullptr) key_text_.emplace(batch.entity, *feed.dataset, feed, *query, query->key);
-  clear();
-}
-
-void Intake::clear() {
-  rows_ = std::make_unique<Sorter>(batch_.workspace);
-  was_read_ = false;
 }
 
 void Intake::add(std::string_view key) {
-  if (was_read_) {  // a sorter takes no more rows after that
-    const std::unique_ptr<Sorter> earlier = std::move(rows_);
-    clear();
+  if (std::exchange(was_read_, false)) {  // a sorter takes no more rows once it has been read
+    second_cursor_.reset();
+    const std::unique_ptr<Sorter> earlier = std::exchange(rows_, std::make_unique<Sorter>(batch_.workspace));
     for (Sorter::Reader reader = earlier->read(); reader.next();) rows_->add(reader.key(), reader.payload());
   }
   rows_->add(key, payload_);
@@ -42,40 +39,61 @@ void Intake::add_record(pg::RowView record, Origin origin) {
   add(layout_.key_of(record));
 }
 
-void Intake::for_each_key(FunctionRef<void(Group)> visit) {
-  const size_t most_bytes = batch_.workspace.memory_limit / 16;
-  std::deque<Arrival> pool;
-  std::vector<Arrival*> block;
-  pg::Arena memory;
+void Intake::convert_while(Cursor& cursor, FunctionRef<bool(std::string_view key)> is_wanted, Visitor visit) {
   was_read_ = true;
-  Sorter::Reader reader = rows_->read();
-  for (bool more = reader.next(); more; memory.reset()) {
-    const pg::AllocateIn scope(memory);
+  const auto has_more = [&] { return cursor.has_row && is_wanted(cursor.reader.key()); };
+  std::vector<SharedArrival> pool;
+  std::vector<Arrival*> block;
+  while (has_more()) {
+    const auto memory = std::make_shared<pg::Arena>();
+    const pg::AllocateIn scope(*memory);
     block.clear();
-    for (size_t bytes = 0; more; more = reader.next()) {
-      const bool is_full = block.size() >= batch_.workspace.block_rows || bytes > most_bytes;
-      if (is_full && reader.key() != block.back()->key) break;
-      if (pool.size() == block.size()) pool.emplace_back();
-      converter_.decode(reader.key(), reader.payload(), *block.emplace_back(&pool[block.size()]));
-      bytes += reader.payload().size();
+    for (size_t bytes = 0; has_more() && !is_block_full(batch_.workspace, block.size(), bytes);
+         cursor.has_row = cursor.reader.next()) {
+      if (pool.size() == block.size()) pool.push_back(std::make_shared<Arrival>());
+      converter_.decode(cursor.reader.key(), cursor.reader.payload(), *block.emplace_back(pool[block.size()].get()));
+      bytes += cursor.reader.payload().size();
     }
     converter_.convert(block);
 
-    for (Arrival* arrival : block) {
-      if (!arrival->key.empty()) break;
-      arrival->findings = {
-          {.rule = "missing_key",
-           .message = concat("the row's key is missing, or longer than ", longest_key, " bytes. Give it one."),
-           .rejects = true}};
-    }
-    for (auto first = block.begin(); first != block.end();) {
-      const auto last =
-          std::find_if(first + 1, block.end(), [&](const Arrival* next) { return next->key != (*first)->key; });
+    const std::span<SharedArrival> arrivals(pool.data(), block.size());
+    for (const SharedArrival& arrival : arrivals) {
       batch_.progress.count();
-      visit({first, last});
-      first = last;
+      visit(arrival);
+    }
+    // An arrival that is still shared leaves the pool, and keeps the block's memory alive.
+    for (SharedArrival& arrival : arrivals) {
+      if (arrival.use_count() > 1) std::exchange(arrival, std::make_shared<Arrival>())->memory = memory;
     }
   }
+}
+
+void Intake::for_each_keyless(ArrivalVisitor visit) {
+  Cursor cursor(*rows_);
+  convert_while(
+      cursor, [](std::string_view key) { return key.empty(); },
+      [&](const SharedArrival& arrival) {
+        arrival->findings = {
+            {.rule = "missing_key",
+             .message = concat("the row's key is missing, or longer than ", longest_key, " bytes. Give it one."),
+             .rejects = true}};
+        visit(*arrival);
+      });
+}
+
+void Intake::for_each_keyed(Visitor visit) {
+  second_cursor_.reset();
+  Cursor cursor(*rows_);
+  while (cursor.has_row && cursor.reader.key().empty()) cursor.has_row = cursor.reader.next();
+  convert_while(
+      cursor, [](std::string_view) { return true; }, visit);
+}
+
+void Intake::for_each_again(std::string_view key, Visitor visit) {
+  Cursor& cursor = second_cursor_ ? *second_cursor_ : second_cursor_.emplace(*rows_);
+  while (cursor.has_row && cursor.reader.key() < key) cursor.has_row = cursor.reader.next();
+  convert_while(
+      cursor, [&](std::string_view next) { return next == key; }, visit);
 }
 
 }  // namespace er::stage

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <optional>
 
@@ -12,15 +11,17 @@ namespace er::stage {
 
 inline constexpr size_t longest_key = 1000;  // bytes
 
-// Gathers the rows that a feed must consider, and gives them back converted, key by key.
+// Blocks are bounded by their bytes as well, since each row is held in several forms on its way.
+inline bool is_block_full(const Workspace& workspace, size_t rows, size_t bytes) {
+  return rows >= workspace.block_rows || bytes > workspace.memory_limit / 32;
+}
+
+// Gathers the rows that a feed must consider, and gives them back converted, in key order.
 class Intake {
  public:
-  using Group = std::span<Arrival* const>;
-
   Intake(store::Batch& batch, const Feed& feed, const FeedQuery* query, store::RowRules* rules);
 
   const Converter& converter() const { return converter_; }
-  bool empty() const { return rows_->size() == 0; }
 
   // Empty if the row has no usable key. Valid until the next call.
   std::string_view key_of(pg::RowView source_row);
@@ -28,14 +29,26 @@ class Intake {
   void add_source_row(std::string_view key, pg::RowView row, const Hash128& fingerprint);
   void add_reject(std::string_view key, Datum given);
   void add_record(pg::RowView record, Origin origin);
-  void clear();
 
-  // In key order. The rows without a key come as one group, rejected. What a visit allocates in the server lasts
-  // for its block of rows.
-  void for_each_key(FunctionRef<void(Group)> visit);
+  // Rows are converted a block at a time, and what a visit allocates in the server lasts for its block. An arrival
+  // stays valid for as long as a visitor shares it. The rows without a key come rejected.
+  void for_each_keyless(ArrivalVisitor visit);
+  using Visitor = FunctionRef<void(const SharedArrival&)>;
+  void for_each_keyed(Visitor visit);
+
+  // Converts one key's rows a second time. The keys must rise from call to call, until for_each_keyed starts again.
+  void for_each_again(std::string_view key, Visitor visit);
 
  private:
+  struct Cursor {
+    explicit Cursor(Sorter& rows) : reader(rows.read()), has_row(reader.next()) {}
+
+    Sorter::Reader reader;
+    bool has_row;
+  };
+
   void add(std::string_view key);
+  void convert_while(Cursor& cursor, FunctionRef<bool(std::string_view key)> is_wanted, Visitor visit);
 
   store::Batch& batch_;
   Converter converter_;
@@ -43,6 +56,7 @@ class Intake {
   std::optional<SourceKeys> key_text_;
   std::unique_ptr<Sorter> rows_;
   bool was_read_ = false;
+  std::optional<Cursor> second_cursor_;
   std::string payload_;
 };
 

@@ -12,48 +12,69 @@ RecordWriter::RecordWriter(store::Batch& batch, store::Records& records, const s
       counts_(step.counts),
       rejects_(batch, Problems::Kind::rejects, source, dataset.name),
       violations_(batch, Problems::Kind::violations, source, dataset.name),
+      answered_(batch.workspace),
       blanked_(layout_.attribute_count),
       row_(records.new_row()) {
   if (dataset.is_child()) parents_.emplace(batch, batch.entity.main_dataset());
 }
 
-void RecordWriter::list_rejects() {
+// The table still reads as it did before the load, in the order of the keys.
+void RecordWriter::drop_unanswered_rejects() {
+  Sorter::Reader answered = answered_.read();
+  bool has_answered = answered.next();
   rejects_.for_each([&](const pg::StoredRow& reject) {
-    if (reject[Problems::source_key]) unanswered_.emplace(reject.text(Problems::source_key));
+    if (!reject[Problems::source_key]) return;
+    const std::string_view key = reject.text(Problems::source_key);
+    while (has_answered && answered.key() < key) has_answered = answered.next();
+    if (!has_answered || answered.key() != key) rejects_.remove(reject);
   });
 }
 
-void RecordWriter::drop_unanswered_rejects() {
-  for (const std::string& key : std::exchange(unanswered_, {})) rejects_.clear(pg::make_text(key));
-}
-
-store::RecordNo RecordWriter::write(const Choice& choice, Datum key, const pg::StoredRow* stored,
-                                    const Converter& converter) {
+store::RecordNo RecordWriter::write(const Choice& choice, ArrivalStream rejected_rows, const Converter& converter) {
+  const Datum key = choice.identity.values[layout_.key];
+  const pg::StoredRow* stored = choice.stored;
   store::RecordNo number = stored == nullptr ? 0 : layout_.number_of(*stored);
-  const bool is_accepted = !choice.rows.empty() && !choice.rows.front()->is_rejected();
-  Arrival* version = is_accepted ? choice.rows.front() : choice.record;
-  std::span<const Arrival* const> rejected;
-  if (!is_accepted) rejected = choice.rows;
-
+  Arrival* version = choice.is_accepted() ? choice.row : choice.record;
   if (version == nullptr) {
     // The record keeps its last good version.
   } else if (version->is_rejected()) {
     if (stored != nullptr) change_state(*stored, RecordState::withheld, {});
     violations_.clear(key);
-    if (rejected.empty()) rejected = {&version, 1};
   } else if (version->is_delete && stored != nullptr) {
     mark_deleted(*stored, version->values[layout_.sequence]);
   } else {
     number = write_values(*version, stored);
-    if (stored != nullptr || !version->findings.empty()) violations_.put(key, {&version, 1}, converter);
+    if (!version->findings.empty()) {
+      violations_.put(
+          key, [&](ArrivalVisitor list) { list(*version); }, converter);
+    } else if (stored != nullptr) {
+      violations_.clear(key);
+    }
   }
-
-  const auto listed = unanswered_.find(pg::view_of(key));
-  const bool is_answered = !choice.rows.empty() || choice.is_in_source || !rejected.empty();
-  if (!rejected.empty() || (is_answered && listed != unanswered_.end())) rejects_.put(key, rejected, converter);
-  if (is_answered && listed != unanswered_.end()) unanswered_.erase(listed);
-  counts_.rejected += std::ssize(rejected);
+  write_rejects(choice, rejected_rows, converter);
   return number;
+}
+
+// A record that fails today's rules is listed itself, unless a row of its key is.
+void RecordWriter::write_rejects(const Choice& choice, ArrivalStream rejected_rows, const Converter& converter) {
+  const Datum key = choice.identity.values[layout_.key];
+  const bool is_withheld = !choice.is_accepted() && choice.record != nullptr && choice.record->is_rejected();
+  if (choice.row == nullptr && !choice.is_in_source && !is_withheld) return;
+  if (rejects_.has(key)) {
+    answered_.add(pg::view_of(key), {});
+  } else if (choice.is_accepted()) {
+    return;
+  }
+  const auto all_rejected = [&](ArrivalVisitor list) {
+    const int64_t count_before = counts_.rejected;
+    const auto count_and_list = [&](const Arrival& row) {
+      ++counts_.rejected;
+      list(row);
+    };
+    rejected_rows(count_and_list);
+    if (is_withheld && counts_.rejected == count_before) count_and_list(*choice.record);
+  };
+  rejects_.put(key, all_rejected, converter);
 }
 
 store::RecordNo RecordWriter::write_values(Arrival& arrival, const pg::StoredRow* stored) {

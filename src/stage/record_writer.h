@@ -1,9 +1,9 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 
+#include "base/sorter.h"
 #include "stage/choice.h"
 #include "stage/problems.h"
 #include "store/records.h"
@@ -19,22 +19,20 @@ class RecordWriter {
   Problems& rejects() { return rejects_; }
   const std::vector<int64_t>& blanked() const { return blanked_; }
 
-  // Must come first, unless no key with a reject will be written.
-  void list_rejects();
+  // Returns the record's number, or 0 if there is still none.
+  store::RecordNo write(const Choice& choice, ArrivalStream rejected_rows, const Converter& converter);
 
-  // Those under whose keys no choice was written.
+  // Removes the rejects of the keys for which no row has come.
   void drop_unanswered_rejects();
 
-  // Returns the record's number, or 0 if there is still none.
-  store::RecordNo write(const Choice& choice, Datum key, const pg::StoredRow* stored, const Converter& converter);
-
-  // Whether it was not deleted already.
+  // Returns false if it was deleted already.
   bool mark_deleted(const pg::StoredRow& stored, pg::Value sequence = {});
 
   void sync();
 
  private:
   store::RecordNo write_values(Arrival& arrival, const pg::StoredRow* stored);
+  void write_rejects(const Choice& choice, ArrivalStream rejected_rows, const Converter& converter);
   bool change_state(const pg::StoredRow& stored, store::RecordState state, pg::Value sequence);
   void note_change(pg::RowView record, store::RecordNo parent_number = 0);
 
@@ -45,7 +43,7 @@ class RecordWriter {
   Problems rejects_;
   Problems violations_;
   std::optional<store::Records> parents_;
-  std::set<std::string, std::less<>> unanswered_;
+  Sorter answered_;  // the keys that had rejects, which a choice has replaced
   std::vector<int64_t> blanked_;
   pg::Row row_;
 };

@@ -155,18 +155,13 @@ void Preparation::gather(store::Batch& batch) {
     add_table(dataset.is_child() ? dataset.name : entity.name(), columns_for(dataset, entity.main_dataset()));
   add_table("rejects", reject_columns());
 
-  store::Applied applied(batch);
-  const StageOptions options{
-      .sources = std::vector{arguments_.text(source)}, .skip_guard = {}, .validates = arguments_.flag(validate)};
-  Staging staging(batch, applied, options, quality::Rules::configured(entity), Staging::Purpose::prepare);
-  staging.lock_sources();
-  const auto snapshot = pg::ReadSnapshot::fresh();
-  staging.prepare([&](const store::Dataset& dataset, const stage::Arrival& row, const stage::Converter& converter) {
-    if (row.is_rejected()) return add_reject(dataset, row, converter);
-    if (!row.findings.empty() && warning_count_++ == 0)
-      first_warning_ = concat("key ", quoted_name(row.key), ": ", row.findings.front().message);
-    if (!row.is_delete) add_row(tables_[&dataset - datasets.data()], dataset, row.values);
-  });
+  prepare_source(batch, arguments_.text(source), arguments_.flag(validate),
+                 [&](const store::Dataset& dataset, const stage::Arrival& row, const stage::Converter& converter) {
+                   if (row.is_rejected()) return add_reject(dataset, row, converter);
+                   if (!row.findings.empty() && warning_count_++ == 0)
+                     first_warning_ = concat("key ", quoted_name(row.key), ": ", row.findings.front().message);
+                   if (!row.is_delete) add_row(tables_[&dataset - datasets.data()], dataset, row.values);
+                 });
   for (size_t child = 1; child < datasets.size() && !parent_attributes_.empty(); ++child)
     attach_parents(batch, tables_[child]);
 }

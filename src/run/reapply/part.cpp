@@ -1,17 +1,17 @@
 #include "run/reapply/part.h"
 
+#include "quality/compiled_rules.h"
 #include "run/publishing.h"
 #include "run/reapply/journal.h"
-#include "run/staging/restaging.h"
 #include "run/staging/staging.h"
+#include "stage/restager.h"
 
 namespace er::run {
 namespace {
 
 void consolidate(store::Batch& batch, const quality::Rules& rules) {
   store::Applied applied(batch);
-  const StageOptions no_sources{.sources = std::vector<std::string>(), .skip_guard = {}};
-  Staging(batch, applied, no_sources, rules, Staging::Purpose::reapply).load();
+  consolidate_stored_rows(batch, applied, rules);
   Publishing(batch, rules).follow_references(applied, false);
 }
 
@@ -31,7 +31,9 @@ void ReapplyPart::carry_out(store::Entity& entity, std::span<const int64_t> item
       // After resuming, the numbers have gaps where earlier commits did the work.
       for (size_t first = 0, last = 0; last < items.size(); ++last) {
         if (last + 1 < items.size() && items[last + 1] == items[last] + 1) continue;
-        restage(batch, rules, entity.dataset(NameStr(dataset)), items[std::exchange(first, last + 1)], items[last]);
+        const store::Dataset& records = entity.dataset(NameStr(dataset));
+        const auto compiled = quality::CompiledRules::of(rules, quality::Phase::source, records);
+        stage::restage(batch, records, compiled.get(), items[std::exchange(first, last + 1)], items[last]);
       }
       // Every reject is tried again with the relations, and is counted there.
       for (const auto& step : batch.steps()) step->counts.rejected = 0;

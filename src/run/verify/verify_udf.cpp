@@ -1,9 +1,10 @@
 #include "pg/arguments.h"
+#include "quality/compiled_rules.h"
 #include "run/batch_shell.h"
 #include "run/staging/feed_stamp.h"
-#include "run/staging/restaging.h"
 #include "run/steps.h"
 #include "run/verify/damage.h"
+#include "stage/restager.h"
 
 namespace er::run {
 namespace {
@@ -18,7 +19,8 @@ void repeat_row_rules(store::Batch& batch) {
   if (std::ranges::any_of(stage::Feed::all_of(batch.entity), is_outdated)) return;
   for (const store::Dataset& dataset : batch.entity.datasets()) {
     if (rules.of(quality::Phase::source, dataset).empty()) continue;
-    restage(batch, rules, dataset, 1, batch.table(dataset.table("er_records")).last_record_no);
+    const auto compiled = quality::CompiledRules::of(rules, quality::Phase::source, dataset);
+    stage::restage(batch, dataset, compiled.get(), 1, batch.table(dataset.table("er_records")).last_record_no);
   }
 }
 

@@ -1,4 +1,4 @@
-#include "quality/outlook.h"
+#include "quality/rejection_forecast.h"
 
 #include <tuple>
 
@@ -18,40 +18,40 @@ bool have_same_target(Reference& reference, pg::RowView a, pg::RowView b) {
 
 }  // namespace
 
-Outlook::Outlook(store::Batch& batch, References& references)
+RejectionForecast::RejectionForecast(store::Batch& batch, References& references)
     : batch_(batch),
       references_(references),
       own_dataset_(batch.entity.main_dataset()),
       layout_(own_dataset_),
       nowhere_(row_named({"/", {}, {}})) {}
 
-Outlook::Record Outlook::row_named(const RowName& name) {
+RejectionForecast::Record RejectionForecast::row_named(const RowName& name) {
   const Record row = rows_.number_of(name);
   if (row < graph_.size()) return row;
   facts_.push_back({.is_known = !name.dataset.empty()});
   return graph_.add_record();
 }
 
-Outlook::Label Outlook::label_of(Record row, std::string_view rule) {
+RejectionForecast::Label RejectionForecast::label_of(Record row, std::string_view rule) {
   const auto number = static_cast<uint32_t>(std::ranges::find(rule_names_, rule) - rule_names_.begin());
   if (number == rule_names_.size()) rule_names_.emplace_back(rule);
   causes_.push_back({row, number});
   return static_cast<Label>(causes_.size() - 1);
 }
 
-store::RootCause Outlook::cause_of(Label label) const {
+store::RootCause RejectionForecast::cause_of(Label label) const {
   const RowName name = rows_.name_of(causes_[label].row);
   return {std::string(name.source), std::string(name.dataset), std::string(name.key), rule_names_[causes_[label].rule]};
 }
 
-bool Outlook::comes_first(const Fall& a, const Fall& b) const {
+bool RejectionForecast::comes_first(const Fall& a, const Fall& b) const {
   const auto name = [&](Label label) {
     return std::pair(rows_.name_of(causes_[label].row), std::string_view(rule_names_[causes_[label].rule]));
   };
   return std::pair(name(a.root), name(a.dependency)) < std::pair(name(b.root), name(b.dependency));
 }
 
-void Outlook::add(const store::Dataset& dataset, const store::Versions& versions) {
+void RejectionForecast::add(const store::Dataset& dataset, const store::Versions& versions) {
   if (versions.stored != nullptr) {
     std::vector<bool>& shown = shown_[&dataset];
     const auto number = static_cast<size_t>(store::RecordLayout(dataset).number_of(*versions.stored));
@@ -61,7 +61,7 @@ void Outlook::add(const store::Dataset& dataset, const store::Versions& versions
   dataset.is_child() ? add_child(dataset, versions) : add_record(versions);
 }
 
-void Outlook::note_stored(Record record, const pg::RowView* row) {
+void RejectionForecast::note_stored(Record record, const pg::RowView* row) {
   Facts& facts = facts_[record];
   facts.is_known = true;
   if (row == nullptr) return;
@@ -70,7 +70,7 @@ void Outlook::note_stored(Record record, const pg::RowView* row) {
   facts.is_deleted = layout_.state_of(*row) == RecordState::deleted;
 }
 
-void Outlook::add_record(const store::Versions& versions) {
+void RejectionForecast::add_record(const store::Versions& versions) {
   const Record record = row_named({{}, layout_.source_of(versions.identity), layout_.key_of(versions.identity)});
   note_stored(record, versions.stored);
   facts_[record].is_rechecked = versions.rechecked != nullptr;
@@ -87,7 +87,7 @@ void Outlook::add_record(const store::Versions& versions) {
   }
 }
 
-void Outlook::add_version(Record record, Version version, const store::CheckedRow& row) {
+void RejectionForecast::add_version(Record record, Version version, const store::CheckedRow& row) {
   if (row.is_rejected()) {
     const auto order = [](const store::Finding& finding) {
       return std::pair(!finding.rejects, std::string_view(finding.rule));
@@ -98,7 +98,7 @@ void Outlook::add_version(Record record, Version version, const store::CheckedRo
   for (Reference* reference : references_.of(own_dataset_)) add_dependency(*reference, row.values, version);
 }
 
-void Outlook::add_child(const store::Dataset& dataset, const store::Versions& versions) {
+void RejectionForecast::add_child(const store::Dataset& dataset, const store::Versions& versions) {
   const store::RecordLayout layout(dataset);
   if (versions.deletes) return;
   std::optional<pg::RowView> kept;
@@ -117,7 +117,7 @@ void Outlook::add_child(const store::Dataset& dataset, const store::Versions& ve
   }
 }
 
-void Outlook::add_dependency(Reference& reference, pg::RowView row, Version version) {
+void RejectionForecast::add_dependency(Reference& reference, pg::RowView row, Version version) {
   const bool is_child = reference.dataset.is_child();
   const store::RecordLayout layout(reference.dataset);
   if (reference.on_error != (is_child ? Reference::OnError::parent : Reference::OnError::row)) return;
@@ -138,7 +138,7 @@ void Outlook::add_dependency(Reference& reference, pg::RowView row, Version vers
   }
 }
 
-void Outlook::add_stored_rejects(const std::set<std::string, std::less<>>& retried_sources) {
+void RejectionForecast::add_stored_rejects(const std::set<std::string, std::less<>>& retried_sources) {
   enum Column : size_t { source, dataset, key, rule, root_source, root_dataset, root_key, root_rule };
   pg::Fields fields;
   for (const char* name :
@@ -159,18 +159,18 @@ void Outlook::add_stored_rejects(const std::set<std::string, std::less<>>& retri
   });
 }
 
-store::Records& Outlook::records() {
+store::Records& RejectionForecast::records() {
   const pg::AllocateIn own(memory_);
   return records_ ? *records_ : records_.emplace(batch_, own_dataset_);
 }
 
-void Outlook::close_records() {
+void RejectionForecast::close_records() {
   numbers_and_states_.reset();
   records_.reset();
 }
 
-Standing Outlook::stored_standing_of(SourceKey key) {
-  using enum Standing::State;
+RecordOutcome RejectionForecast::stored_outcome_of(SourceKey key) {
+  using enum RecordOutcome::State;
   if (!numbers_and_states_) {
     const pg::AllocateIn own(memory_);
     numbers_and_states_.emplace(
@@ -187,7 +187,7 @@ Standing Outlook::stored_standing_of(SourceKey key) {
           .number = static_cast<store::RecordNo>(*found >> CHAR_BIT)};
 }
 
-void Outlook::scan_stored() {
+void RejectionForecast::scan_stored() {
   for (const store::Dataset& dataset : batch_.entity.datasets()) {
     const std::span<Reference* const> references = references_.of(dataset);
     if (dataset.is_child() && std::ranges::count(references, Reference::OnError::parent, &Reference::on_error) == 0)
@@ -206,12 +206,12 @@ void Outlook::scan_stored() {
   }
 }
 
-void Outlook::take_as_stored(Record record, const pg::RowView* row) {
+void RejectionForecast::take_as_stored(Record record, const pg::RowView* row) {
   note_stored(record, row);
   if (facts_[record].was_active) graph_.add_version(record, stored);
 }
 
-void Outlook::spread() {
+void RejectionForecast::spread() {
   pg::Arena memory;
   for (Record record = 0; record < facts_.size(); ++record) {
     if (facts_[record].is_known) continue;
@@ -232,7 +232,7 @@ void Outlook::spread() {
   }
 }
 
-bool Outlook::settle(bool distrusts_stored) {
+bool RejectionForecast::settle(bool distrusts_stored) {
   spread();
   bool has_loss = distrusts_stored;
   for (Record record = 0; record < facts_.size() && !has_loss; ++record) {
@@ -244,10 +244,10 @@ bool Outlook::settle(bool distrusts_stored) {
   return true;
 }
 
-Standing Outlook::standing_of(SourceKey key) {
-  using enum Standing::State;
+RecordOutcome RejectionForecast::outcome_of(SourceKey key) {
+  using enum RecordOutcome::State;
   const std::optional<Record> record = rows_.find({{}, key.source, key.key});
-  if (!record) return stored_standing_of(key);
+  if (!record) return stored_outcome_of(key);
   const auto blocked = blocked_.find(*record);
   const Fall& fall = blocked != blocked_.end() ? blocked->second : graph_.shown_fall(*record);
   const Facts& facts = facts_[*record];
@@ -258,16 +258,17 @@ Standing Outlook::standing_of(SourceKey key) {
           fall ? std::optional(cause_of(fall.root)) : std::nullopt, facts.number};
 }
 
-std::optional<Outlook::Verdict> Outlook::verdict_on(SourceKey key, Version version) {
+std::optional<RejectionForecast::BrokenReference> RejectionForecast::broken_reference_of(SourceKey key,
+                                                                                         Version version) {
   const std::optional<Record> record = rows_.find({{}, key.source, key.key});
   if (!record) return std::nullopt;
   const auto blocked = version == incoming ? blocked_.find(*record) : blocked_.end();
   const Fall& fall = blocked != blocked_.end() ? blocked->second : graph_.fall(*record, version);
   if (fall.dependency == RejectionGraph::none) return std::nullopt;
-  return Verdict{cause_of(fall.dependency), cause_of(fall.root)};
+  return BrokenReference{cause_of(fall.dependency), cause_of(fall.root)};
 }
 
-void Outlook::for_each_unshown_verdict(FunctionRef<void(store::RecordNo, Version)> visit) {
+void RejectionForecast::for_each_record_to_recheck(FunctionRef<void(store::RecordNo, Version)> visit) {
   for (Record record = 0; record < facts_.size(); ++record) {
     const Facts& facts = facts_[record];
     if (facts.was_active && !facts.is_rechecked && graph_.fall(record, stored)) visit(facts.number, stored);
@@ -275,7 +276,7 @@ void Outlook::for_each_unshown_verdict(FunctionRef<void(store::RecordNo, Version
   for (const auto& entry : blocked_) visit(facts_[entry.first].number, incoming);
 }
 
-void Outlook::for_each_withheld(FunctionRef<void(SourceKey)> visit) {
+void RejectionForecast::for_each_withheld(FunctionRef<void(SourceKey)> visit) {
   for (Record record = 0; record < facts_.size(); ++record) {
     if (facts_[record].number == 0 || facts_[record].is_deleted || !graph_.is_lost(record)) continue;
     const RowName name = rows_.name_of(record);

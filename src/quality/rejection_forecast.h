@@ -14,7 +14,7 @@
 namespace er::quality {
 
 // How one of the entity's own records comes out of the batch.
-struct Standing {
+struct RecordOutcome {
   enum class State { unknown, deleted, lost, active };  // lost: rejected, with no good version
 
   State state = State::unknown;
@@ -24,17 +24,17 @@ struct Standing {
 
 // Works out which of the entity's own records a batch will reject, before any is written. Of the records that it
 // was not shown, it tells what is stored.
-class Outlook {
+class RejectionForecast {
  public:
   using Version = RejectionGraph::Version;
 
   // Why a version is rejected though it passes its own checks.
-  struct Verdict {
+  struct BrokenReference {
     store::RootCause reference;  // the rule, and the row that holds it
     store::RootCause root;
   };
 
-  Outlook(store::Batch& batch, References& references);
+  RejectionForecast(store::Batch& batch, References& references);
 
   // The entity's own dataset must come first.
   void add(const store::Dataset& dataset, const store::Versions& versions);
@@ -45,11 +45,11 @@ class Outlook {
   // Returns whether it had to take in the stored rows, because a record that they may refer to is lost.
   bool settle(bool distrusts_stored);
 
-  Standing standing_of(SourceKey key);
-  std::optional<Verdict> verdict_on(SourceKey key, Version version);
+  RecordOutcome outcome_of(SourceKey key);
+  std::optional<BrokenReference> broken_reference_of(SourceKey key, Version version);
 
-  // The active records that have a verdict on a version that was not shown.
-  void for_each_unshown_verdict(FunctionRef<void(store::RecordNo, Version)> visit);
+  // The active records that have a broken on a version that was not shown.
+  void for_each_record_to_recheck(FunctionRef<void(store::RecordNo, Version)> visit);
 
   // The records that are stored, and have no good version.
   void for_each_withheld(FunctionRef<void(SourceKey)> visit);
@@ -90,7 +90,7 @@ class Outlook {
   void note_stored(Record record, const pg::RowView* row);
   void take_as_stored(Record record, const pg::RowView* row);
   store::Records& records();
-  Standing stored_standing_of(SourceKey key);
+  RecordOutcome stored_outcome_of(SourceKey key);
   void scan_stored();
   void spread();
 

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "stage/choice.h"
+#include "stage/rechecks.h"
+#include "stage/source_scan.h"
+
+namespace er::stage {
+
+using VersionsVisitor = FunctionRef<void(const store::Versions&)>;
+
+// The rows of one feed that a batch has to look at, and the choice for each of their keys. It writes no record.
+class FeedRows {
+ public:
+  // Reads the source, unless `query` is null. With a cache, only the rows that differ from the last load's are kept.
+  FeedRows(store::Batch& batch, store::Records& records, const Feed& feed, const FeedQuery* query,
+           store::RowRules* rules, FingerprintCache* cache);
+
+  const Converter& converter() const { return intake_.converter(); }
+  const LoadCounts& source_counts() const { return source_counts_; }
+  Rechecks& rechecks() { return rechecks_; }
+
+  void for_each_keyless(ArrivalVisitor visit) { chooser_.for_each_keyless(visit); }
+  void for_each_choice(ChoiceVisitor visit);
+
+  // Visits what a load would take, and the records that it would delete.
+  void preview(VersionsVisitor visit);
+
+  // Visits the source's rows that count or are rejected. `check_relations` judges them by the rows that they depend on.
+  void show(VersionsVisitor check_relations, ArrivalVisitor visit);
+
+  store::Records& records;
+  const Feed& feed;
+  const FeedQuery* const query;
+  FingerprintCache* const cache;
+  const bool infers_deletes;  // a record whose row is absent from the source is deleted
+
+ private:
+  bool has_unchanged_row(const Choice& choice) const;
+
+  Intake intake_;
+  LoadCounts source_counts_;
+  Rechecks rechecks_;
+  Chooser chooser_;
+  bool has_contested_rows_ = false;
+};
+
+}  // namespace er::stage

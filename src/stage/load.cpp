@@ -1,0 +1,157 @@
+#include "stage/load.h"
+
+#include "pg/names.h"
+#include "stage/record_writer.h"
+
+namespace er::stage {
+namespace {
+
+// Counts what goes wrong in a load, for its guard.
+class FaultCounter {
+ public:
+  FaultCounter(store::Batch& batch, const FeedRows& rows) : counts(rows.source_counts()), batch_(batch), rows_(rows) {}
+
+  void count_row(const Arrival& row) {
+    if (row.origin != Origin::source || !(row.has_bad_value || row.is_rejected())) return;
+    count(counts.faulty, row);
+    if (!row.is_rejected()) ++batch_.bad_value_count;
+  }
+
+  // Counts an active record that fails today's rules, though no new row has come for it.
+  void count_record(const Choice& choice) {
+    const store::RecordLayout& layout = rows_.records.layout();
+    const Arrival* record = choice.record;
+    if (choice.is_in_source || choice.is_accepted() || record == nullptr || !record->is_rejected() ||
+        choice.stored == nullptr || !layout.is_active(*choice.stored)) {
+      return;
+    }
+    if (rows_.cache == nullptr || !rows_.cache->is_present(layout.number_of(*choice.stored))) {
+      count(counts.withheld, *record);
+    } else if (!record->has_bad_value) {  // its row is in the load, unchanged; one with a bad value has been counted
+      count(counts.faulty, *record);
+    }
+  }
+
+  LoadCounts counts;
+
+ private:
+  void count(int64_t& counter, const Arrival& row) {
+    ++counter;
+    if (!counts.first_fault.empty()) return;
+    counts.first_fault =
+        concat(row.key.empty() ? "" : concat("key ", quoted_name(row.key), ": "), row.findings.front().message);
+  }
+
+  store::Batch& batch_;
+  const FeedRows& rows_;
+};
+
+// A delta's row without a place in the sequence must not let older ones in after it.
+void inherit_sequence(const Choice& choice, size_t sequence) {
+  for (Arrival* row : {choice.is_accepted() ? choice.row : nullptr, choice.record}) {
+    if (row != nullptr && !row->values[sequence]) row->values.set(sequence, (*choice.stored)[sequence]);
+  }
+}
+
+void update_fingerprint(FingerprintCache& cache, const Choice& choice, store::RecordNo number) {
+  using enum FingerprintCache::Tag;
+  const Arrival* row = choice.row;
+  if (choice.is_in_source && choice.stored != nullptr) cache.mark_present(number);
+  if (choice.is_accepted() && row->origin == Origin::source) {
+    cache.mark_present(number);
+    cache.remember(number, row->fingerprint,
+                   row->is_delete       ? marks_delete
+                   : row->has_bad_value ? holds_bad_value
+                                        : plain);
+  } else if (row != nullptr || choice.stored == nullptr || (choice.record != nullptr && choice.record->is_rejected())) {
+    cache.distrust(number);
+  }
+}
+
+int64_t delete_absent(FeedRows& rows, RecordWriter& writer) {
+  int64_t count = 0;
+  for (const store::RecordNo number : rows.cache->take_absent()) {
+    rows.records.find(store::Records::by_number, {Int32GetDatum(number)},
+                      [&](const pg::StoredRow& record) { count += writer.mark_deleted(record) ? 1 : 0; });
+  }
+  writer.drop_unanswered_rejects();
+  return count;
+}
+
+// The records are not synced yet, so they still read as before the load.
+void check_guard(const FeedRows& rows, const LoadCounts& counts) {
+  const Feed& feed = rows.feed;
+  std::optional<int64_t> record_count;
+  if (rows.cache != nullptr && counts.usable > 0) record_count = rows.cache->record_count();
+  const auto count_records = [&] {
+    if (record_count) return *record_count;
+    int64_t count = 0;
+    rows.records.find(store::Records::by_key, {pg::make_text(feed.source)},
+                      [&](const pg::StoredRow& record) { count += rows.records.layout().is_active(record) ? 1 : 0; });
+    return *(record_count = count);
+  };
+  LoadGuard{.subject = feed.description(),
+            .how_to_skip = concat("skip_guard => ", pg::literal(pg::identifier(feed.source))),
+            .is_full = feed.is_full && rows.query != nullptr,
+            .max_deleted = feed.config.real("max_deleted"),
+            .max_rejected = feed.config.real("max_rejected"),
+            .attributes = pg::names_of(feed.dataset->attributes)}
+      .check(counts, count_records);
+}
+
+}  // namespace
+
+void load(store::Batch& batch, FeedRows& rows, VersionsVisitor check_relations, bool is_guarded, store::Step& step) {
+  const Feed& feed = rows.feed;
+  batch.progress.begin(concat("stage ", feed.source));
+  RecordWriter writer(batch, rows.records, feed.source, *feed.dataset, step);
+  FaultCounter faults(batch, rows);
+  const auto counted = [&](ArrivalVisitor list) {
+    return [&faults, list](const Arrival& row) {
+      faults.count_row(row);
+      list(row);
+    };
+  };
+
+  if (rows.query != nullptr) {
+    const int64_t faulty_before = faults.counts.faulty;
+    const auto keyless = [&](ArrivalVisitor list) { rows.for_each_keyless(counted(list)); };
+    feed.is_full ? writer.rejects().put({}, keyless, rows.converter())
+                 : writer.rejects().add_keyless(keyless, rows.converter());
+    step.counts.rejected += faults.counts.faulty - faulty_before;
+  }
+  rows.for_each_choice([&](const Choice& choice, ArrivalStream rejected_rows) {
+    check_relations(choice.versions());
+    if (!feed.is_full && choice.stored != nullptr) inherit_sequence(choice, rows.records.layout().sequence);
+    if (choice.is_accepted()) faults.count_row(*choice.row);
+    const store::RecordNo number = writer.write(
+        choice, [&](ArrivalVisitor list) { rejected_rows(counted(list)); }, rows.converter());
+    faults.count_record(choice);
+    if (rows.cache != nullptr && number != 0) update_fingerprint(*rows.cache, choice, number);
+  });
+  if (rows.infers_deletes) faults.counts.absent = delete_absent(rows, writer);
+
+  faults.counts.blanked = writer.blanked();
+  if (is_guarded) check_guard(rows, faults.counts);
+  writer.sync();
+  if (rows.cache != nullptr) {
+    rows.cache->finish();
+  } else if (step.counts.inserted + step.counts.updated + step.counts.deleted > 0) {
+    FingerprintLog(batch.entity, feed.source, feed.dataset->name).restart();
+  }
+}
+
+void retire_feed(store::Batch& batch, const std::string& source, const store::Dataset& dataset) {
+  store::Step& step = batch.add_step("stage", source, dataset.name);
+  const store::StepTimer timer(step);
+  store::Records records(batch, dataset);
+  RecordWriter writer(batch, records, source, dataset, step);
+  records.find(store::Records::by_key, {pg::make_text(source)},
+               [&](const pg::StoredRow& record) { writer.mark_deleted(record); });
+  writer.rejects().clear_all();
+  writer.sync();
+  records.sync();
+  FingerprintLog(batch.entity, source, dataset.name).restart();
+}
+
+}  // namespace er::stage
