@@ -23,7 +23,12 @@ RejectionForecast::RejectionForecast(store::Batch& batch, References& references
       references_(references),
       own_dataset_(batch.entity.main_dataset()),
       layout_(own_dataset_),
-      nowhere_(row_named({"/", {}, {}})) {}
+      rows_(batch.workspace),
+      graph_(batch.workspace),
+      facts_(batch.workspace),
+      causes_(batch.workspace),
+      nowhere_(row_named({"/", {}, {}})),
+      blockings_(batch.workspace) {}
 
 RejectionForecast::Record RejectionForecast::row_named(const RowName& name) {
   const Record row = rows_.number_of(name);
@@ -40,13 +45,15 @@ RejectionForecast::Label RejectionForecast::label_of(Record row, std::string_vie
 }
 
 store::RootCause RejectionForecast::cause_of(Label label) const {
-  const RowName name = rows_.name_of(causes_[label].row);
+  std::string text;
+  const RowName name = rows_.name_of(causes_[label].row, text);
   return {std::string(name.source), std::string(name.dataset), std::string(name.key), rule_names_[causes_[label].rule]};
 }
 
 bool RejectionForecast::comes_first(const Fall& a, const Fall& b) const {
   const auto name = [&](Label label) {
-    return std::pair(rows_.name_of(causes_[label].row), std::string_view(rule_names_[causes_[label].rule]));
+    store::RootCause cause = cause_of(label);
+    return std::tuple(std::move(cause.dataset), std::move(cause.source), std::move(cause.key), std::move(cause.rule));
   };
   return std::pair(name(a.root), name(a.dependency)) < std::pair(name(b.root), name(b.dependency));
 }
@@ -62,22 +69,23 @@ void RejectionForecast::add(const store::Dataset& dataset, const store::Versions
 }
 
 void RejectionForecast::note_stored(Record record, const pg::RowView* row) {
-  Facts& facts = facts_[record];
-  facts.is_known = true;
-  if (row == nullptr) return;
-  facts.number = layout_.number_of(*row);
-  facts.was_active = layout_.is_active(*row);
-  facts.is_deleted = layout_.state_of(*row) == RecordState::deleted;
+  facts_.update(record, [&](Facts& facts) {
+    facts.is_known = true;
+    if (row == nullptr) return;
+    facts.number = layout_.number_of(*row);
+    facts.was_active = layout_.is_active(*row);
+    facts.is_deleted = layout_.state_of(*row) == RecordState::deleted;
+  });
 }
 
 void RejectionForecast::add_record(const store::Versions& versions) {
   const Record record = row_named({{}, layout_.source_of(versions.identity), layout_.key_of(versions.identity)});
   note_stored(record, versions.stored);
-  facts_[record].is_rechecked = versions.rechecked != nullptr;
-  if (versions.deletes) {
-    facts_[record].is_deleted = true;
-    return;
-  }
+  facts_.update(record, [&](Facts& facts) {
+    facts.is_rechecked = versions.rechecked != nullptr;
+    facts.is_deleted = facts.is_deleted || versions.deletes;
+  });
+  if (versions.deletes) return;
   if (versions.incoming != nullptr) add_version(record, incoming, *versions.incoming);
   if (versions.rechecked != nullptr) {
     add_version(record, stored, *versions.rechecked);
@@ -154,7 +162,7 @@ void RejectionForecast::add_stored_rejects(const std::set<std::string, std::less
             ? label_of(row_named({reject.text(root_dataset), reject.text(root_source), reject.text(root_key)}),
                        reject.text(root_rule))
             : label_of(record, reject.text(rule));
-    const Fall& earlier = graph_.fall(record, incoming);
+    const Fall earlier = graph_.fall(record, incoming);
     if (!earlier || cause_of(root).rule < cause_of(earlier.root).rule) graph_.add_fault(record, incoming, root);
   });
 }
@@ -217,18 +225,23 @@ void RejectionForecast::spread() {
     if (facts_[record].is_known) continue;
     check_interrupts();
     const pg::AllocateIn scope(memory);
-    const RowName name = rows_.name_of(record);
+    std::string text;
+    const RowName name = rows_.name_of(record, text);
     take_as_stored(record, records().keyed(pg::make_text(name.source), pg::make_text(name.key)));
     memory.reset();
   }
   graph_.spread([&](const Fall& a, const Fall& b) { return comes_first(a, b); });
 
-  blocked_.clear();
-  for (const auto& [parent, target, label] : blockings_) {
+  for (size_t i = 0; i < blockings_.size(); ++i) {
+    facts_.update(blockings_[i].parent, [](Facts& facts) { facts.blocked = {}; });
+  }
+  for (size_t i = 0; i < blockings_.size(); ++i) {
+    const auto [parent, target, label] = blockings_[i];
     if (!graph_.is_lost(target) || graph_.is_lost(parent)) continue;
     const Fall fall{graph_.shown_fall(target) ? graph_.shown_fall(target).root : label, label};
-    Fall& first = blocked_[parent];
-    if (!first || comes_first(fall, first)) first = fall;
+    facts_.update(parent, [&](Facts& facts) {
+      if (!facts.blocked || comes_first(fall, facts.blocked)) facts.blocked = fall;
+    });
   }
 }
 
@@ -248,9 +261,8 @@ RecordOutcome RejectionForecast::outcome_of(SourceKey key) {
   using enum RecordOutcome::State;
   const std::optional<Record> record = rows_.find({{}, key.source, key.key});
   if (!record) return stored_outcome_of(key);
-  const auto blocked = blocked_.find(*record);
-  const Fall& fall = blocked != blocked_.end() ? blocked->second : graph_.shown_fall(*record);
-  const Facts& facts = facts_[*record];
+  const Facts facts = facts_[*record];
+  const Fall fall = facts.blocked ? facts.blocked : graph_.shown_fall(*record);
   return {!graph_.is_lost(*record)    ? active
           : facts.is_deleted          ? deleted
           : fall || facts.number != 0 ? lost
@@ -262,24 +274,25 @@ std::optional<RejectionForecast::BrokenReference> RejectionForecast::broken_refe
                                                                                          Version version) {
   const std::optional<Record> record = rows_.find({{}, key.source, key.key});
   if (!record) return std::nullopt;
-  const auto blocked = version == incoming ? blocked_.find(*record) : blocked_.end();
-  const Fall& fall = blocked != blocked_.end() ? blocked->second : graph_.fall(*record, version);
+  const Fall blocked = version == incoming ? facts_[*record].blocked : Fall();
+  const Fall fall = blocked ? blocked : graph_.fall(*record, version);
   if (fall.dependency == RejectionGraph::none) return std::nullopt;
   return BrokenReference{cause_of(fall.dependency), cause_of(fall.root)};
 }
 
 void RejectionForecast::for_each_record_to_recheck(FunctionRef<void(store::RecordNo, Version)> visit) {
   for (Record record = 0; record < facts_.size(); ++record) {
-    const Facts& facts = facts_[record];
+    const Facts facts = facts_[record];
     if (facts.was_active && !facts.is_rechecked && graph_.fall(record, stored)) visit(facts.number, stored);
+    if (facts.blocked) visit(facts.number, incoming);
   }
-  for (const auto& entry : blocked_) visit(facts_[entry.first].number, incoming);
 }
 
 void RejectionForecast::for_each_withheld(FunctionRef<void(SourceKey)> visit) {
   for (Record record = 0; record < facts_.size(); ++record) {
     if (facts_[record].number == 0 || facts_[record].is_deleted || !graph_.is_lost(record)) continue;
-    const RowName name = rows_.name_of(record);
+    std::string text;
+    const RowName name = rows_.name_of(record, text);
     visit({name.source, name.key});
   }
 }

@@ -22,8 +22,8 @@ struct RecordOutcome {
   store::RecordNo number = 0;                 // if it is stored
 };
 
-// Works out which of the entity's own records a batch will reject, before any is written. Of the records that it
-// was not shown, it tells what is stored.
+// Works out which of the entity's own records a batch will reject, before any is written. For a record that was
+// not added, it tells what is stored.
 class RejectionForecast {
  public:
   using Version = RejectionGraph::Version;
@@ -39,7 +39,7 @@ class RejectionForecast {
   // The entity's own dataset must come first.
   void add(const store::Dataset& dataset, const store::Versions& versions);
 
-  // Except those of sources whose rejects were all tried again.
+  // Adds the listed rejects, except those of sources whose rejects were all tried again.
   void add_stored_rejects(const std::set<std::string, std::less<>>& retried_sources);
 
   // Returns whether it had to take in the stored rows, because a record that they may refer to is lost.
@@ -48,7 +48,8 @@ class RejectionForecast {
   RecordOutcome outcome_of(SourceKey key);
   std::optional<BrokenReference> broken_reference_of(SourceKey key, Version version);
 
-  // The active records that have a broken on a version that was not shown.
+  // The active records with a broken reference in a version that `add` was not given. The load must take that version
+  // in, to reject it.
   void for_each_record_to_recheck(FunctionRef<void(store::RecordNo, Version)> visit);
 
   // The records that are stored, and have no good version.
@@ -67,6 +68,7 @@ class RejectionForecast {
     bool was_active = false;
     bool is_deleted = false;
     bool is_rechecked = false;
+    RejectionGraph::Fall blocked = {};  // the first Blocking that holds against it
   };
   struct Cause {
     Record row;
@@ -104,13 +106,12 @@ class RejectionForecast {
 
   RowNumbers rows_;
   RejectionGraph graph_;
-  std::vector<Facts> facts_;
+  PagedArray<Facts> facts_;
   std::vector<std::string> rule_names_;
-  std::vector<Cause> causes_;
+  PagedArray<Cause> causes_;
   Record nowhere_;                                            // stands for what another entity lacks
   std::map<const store::Dataset*, std::vector<bool>> shown_;  // by record number
-  std::vector<Blocking> blockings_;
-  std::map<Record, RejectionGraph::Fall> blocked_;
+  PagedArray<Blocking> blockings_;
 };
 
 }  // namespace er::quality

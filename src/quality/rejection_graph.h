@@ -3,9 +3,9 @@
 
 #include <cstdint>
 #include <limits>
-#include <vector>
 
 #include "base/function_ref.h"
+#include "base/paged_array.h"
 
 namespace er::quality {
 
@@ -26,10 +26,14 @@ class RejectionGraph {
     Label dependency = none;  // none for a fault of its own
   };
 
+  explicit RejectionGraph(Workspace& workspace) : workspace_(workspace), records_(workspace), edges_(workspace) {}
+
   Record add_record();
   size_t size() const { return records_.size(); }
 
-  void add_version(Record record, Version version) { records_[record].has[version] = true; }
+  void add_version(Record record, Version version) {
+    records_.update(record, [&](Node& node) { node.has[version] = true; });
+  }
   bool has(Record record, Version version) const { return records_[record].has[version]; }
 
   // Gives the record a version that is a root cause.
@@ -44,11 +48,11 @@ class RejectionGraph {
   // In linear time. More may be added afterwards, and then it starts afresh.
   void spread(ComesFirst comes_first);
 
-  const Fall& fall(Record record, Version version) const { return records_[record].falls[version]; }
+  Fall fall(Record record, Version version) const { return records_[record].falls[version]; }
   bool is_lost(Record record) const;
 
   // The fall that `rejects` shows: the incoming version's, if there is one.
-  const Fall& shown_fall(Record record) const { return fall(record, has(record, incoming) ? incoming : stored); }
+  Fall shown_fall(Record record) const { return fall(record, has(record, incoming) ? incoming : stored); }
 
  private:
   struct Node {
@@ -63,12 +67,17 @@ class RejectionGraph {
     Label label;
     uint32_t next;
   };
-  using Falling = std::vector<std::pair<Record, Version>>;
+  struct FallingVersion {
+    Record record;
+    Version version;
+  };
+  using Falling = PagedArray<FallingVersion>;
 
   void topple_dependents(Record record, ComesFirst comes_first, Falling& falling);
 
-  std::vector<Node> records_;
-  std::vector<Edge> edges_;
+  Workspace& workspace_;
+  PagedArray<Node> records_;
+  PagedArray<Edge> edges_;
 };
 
 }  // namespace er::quality

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <boost/unordered/unordered_flat_set.hpp>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "base/paged_array.h"
 
 namespace er::quality {
 
@@ -18,42 +19,38 @@ struct RowName {
   std::string_view key;
 };
 
-// Numbers names densely, in the order in which they come, in little more room than their text.
+// Numbers names densely, in the order in which they come. It is a chained hash table, of which all but the buckets
+// spill.
 class RowNumbers {
  public:
-  RowNumbers() = default;
-  RowNumbers(const RowNumbers&) = delete;
-  RowNumbers& operator=(const RowNumbers&) = delete;
+  explicit RowNumbers(Workspace& workspace) : texts_(workspace), entries_(workspace) {}
 
   uint32_t number_of(const RowName& name);
   std::optional<uint32_t> find(const RowName& name);
 
-  // Valid until the next call of either of those.
-  RowName name_of(uint32_t number) const;
+  // The name points into `text`.
+  RowName name_of(uint32_t number, std::string& text) const;
 
  private:
+  static constexpr uint32_t none = UINT32_MAX;
+
   struct Entry {
-    uint32_t number;
+    uint64_t text_start;
+    uint32_t text_size;
     uint32_t hash;
-  };
-  struct Hash {
-    size_t operator()(const Entry& entry) const { return entry.hash; }
-  };
-  struct Equal {
-    bool operator()(const Entry& a, const Entry& b) const {
-      return names->text_of(a.number) == names->text_of(b.number);
-    }
-
-    const RowNumbers* names;
+    uint32_t next;  // in its bucket
   };
 
-  // Writes the name where the next one goes.
-  Entry propose(const RowName& name);
-  std::string_view text_of(uint32_t number) const;
+  void read_text(const Entry& entry, std::string& text) const;
+  uint32_t& bucket_of(uint32_t hash) { return buckets_[hash & (buckets_.size() - 1)]; }
 
-  std::string texts_;
-  std::vector<size_t> starts_{0};
-  boost::unordered_flat_set<Entry, Hash, Equal> entries_{0, Hash(), Equal{this}};
+  mutable PagedBytes texts_;
+  size_t texts_size_ = 0;
+  PagedArray<Entry> entries_;
+  std::vector<uint32_t> buckets_{none};  // a power of two
+  std::string sought_;                   // the text of the last name that `find` was given
+  uint32_t sought_hash_ = 0;
+  std::string candidate_;
 };
 
 }  // namespace er::quality

@@ -24,7 +24,7 @@ sub is_bounded {
 sub create {
     my ($entity, $options) = @_;
     $node->sql(qq{CREATE TABLE ${entity}_rows (id text, name text, boss text);
-                  CALL er.create_entity('$entity', 'name text, boss text');
+                  CALL er.create_entity('$entity', '${entity}_rows', exclude => 'id');
                   CALL er.add_source('$entity', 's', '${entity}_rows', 'id' $options);});
 }
 
@@ -45,7 +45,7 @@ for my $kind (sort keys %keys) {
     is_bounded(run($kind) . $count, $rejects - $rows / 10, "$kind key, loaded again");
     is_bounded("CALL er.rollback('$kind', $batch); $count", $rejects, "$kind key, rolled back");
 
-    create("${kind}_delta", q{, mode => 'delta'});
+    create("${kind}_delta", q{, load => 'delta'});
     $node->sql("INSERT INTO ${kind}_delta_rows $fill;" . run("${kind}_delta"));
     is_bounded(run("${kind}_delta") . "SELECT count(*) FROM ${kind}_delta.rejects", $rows, "$kind key, delta sent twice");
 }
@@ -55,5 +55,11 @@ $node->sql(q{CALL er.add_check('wide', 'named', 'name IS NOT NULL');
              INSERT INTO wide_rows SELECT i, repeat(md5(i::text), 2000) FROM generate_series(1, 1000) i;});
 is_bounded(run('wide') . 'SELECT count(*) FROM wide.xref', 1000, 'wide values');
 is_bounded(q{SELECT count(*) FROM er.verify('wide')}, 0, 'wide values, verified');
+
+# Each record refers to the one before it, and the first to none that exists.
+create('chain', '');
+$node->sql(q{CALL er.add_reference('chain', 'has_boss', 'boss', 'chain');
+             INSERT INTO chain_rows SELECT lpad(i::text, 300, '0'), '', lpad((i - 1)::text, 300, '0') FROM generate_series(1, 100000) i;});
+is_bounded(run('chain') . q{SELECT count(*) FROM chain.rejects WHERE root_key = lpad('1', 300, '0')}, 100_000, 'a chain of references');
 
 done_testing();

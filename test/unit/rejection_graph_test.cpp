@@ -7,17 +7,22 @@
 #include <array>
 #include <tuple>
 
+#include "workspace.h"
+
 namespace er::quality {
 namespace {
 
 using Graph = RejectionGraph;
 using enum Graph::Version;
 
-Graph with_records(size_t count) {
-  Graph graph;
-  while (graph.size() < count) graph.add_version(graph.add_record(), incoming);
-  return graph;
-}
+// So little memory that a large graph spills.
+Workspace workspace = test::workspace_of(size_t{64} << 10);
+
+struct GraphWithRecords : Graph {
+  explicit GraphWithRecords(size_t count) : Graph(workspace) {
+    while (size() < count) add_version(add_record(), incoming);
+  }
+};
 
 void spread(Graph& graph) {
   graph.spread([](const Graph::Fall& a, const Graph::Fall& b) {
@@ -26,7 +31,7 @@ void spread(Graph& graph) {
 }
 
 TEST(RejectionGraph, ACycleStandsUntilOneOfItFalls) {
-  Graph graph = with_records(3);
+  GraphWithRecords graph(3);
   for (Graph::Record record = 0; record < 3; ++record) graph.add_dependency(record, incoming, (record + 1) % 3, 0);
   spread(graph);
   for (Graph::Record record = 0; record < 3; ++record) EXPECT_FALSE(graph.is_lost(record));
@@ -37,7 +42,7 @@ TEST(RejectionGraph, ACycleStandsUntilOneOfItFalls) {
 }
 
 TEST(RejectionGraph, TheNearestRootIsNamed) {
-  Graph graph = with_records(4);
+  GraphWithRecords graph(4);
   graph.add_fault(0, incoming, 1);
   graph.add_fault(3, incoming, 2);
   graph.add_dependency(1, incoming, 0, 10);
@@ -49,7 +54,7 @@ TEST(RejectionGraph, TheNearestRootIsNamed) {
 }
 
 TEST(RejectionGraph, AGoodStoredVersionStopsTheSpread) {
-  Graph graph = with_records(2);
+  GraphWithRecords graph(2);
   graph.add_fault(0, incoming, 1);
   graph.add_version(0, stored);
   graph.add_dependency(1, incoming, 0, 0);
@@ -58,7 +63,7 @@ TEST(RejectionGraph, AGoodStoredVersionStopsTheSpread) {
 }
 
 TEST(RejectionGraph, WhatDependsOnAnUnknownRecordIsItsOwnRoot) {
-  Graph graph = with_records(2);
+  GraphWithRecords graph(2);
   graph.add_dependency(0, incoming, graph.add_record(), 9);
   graph.add_dependency(1, incoming, 0, 0);
   spread(graph);
@@ -67,7 +72,7 @@ TEST(RejectionGraph, WhatDependsOnAnUnknownRecordIsItsOwnRoot) {
 
 TEST(RejectionGraph, AChainOfAMillionFalls) {
   constexpr Graph::Record length = 1'000'000;
-  Graph graph = with_records(length);
+  GraphWithRecords graph(length);
   for (Graph::Record record = 1; record < length; ++record) graph.add_dependency(record - 1, incoming, record, 0);
   graph.add_fault(length - 1, incoming, 5);
   spread(graph);
@@ -81,7 +86,7 @@ RC_GTEST_PROP(RejectionGraph, AgreesWithRepeatedPassesInAnyOrder, ()) {
   auto states = *rc::gen::container<std::vector<int>>(2 * count, rc::gen::element<int>(absent, faulty, good, good));
   auto edges = *rc::gen::scale(0.3, rc::gen::container<std::vector<std::tuple<Graph::Record, bool, Graph::Record>>>(
                                         rc::gen::tuple(any_record, rc::gen::arbitrary<bool>(), any_record)));
-  std::array<Graph, 2> graphs;
+  std::array<Graph, 2> graphs{Graph(workspace), Graph(workspace)};
   for (Graph& graph : graphs) {
     while (graph.size() < count) graph.add_record();
     for (uint32_t i = 0; i < 2 * count; ++i) {
@@ -100,7 +105,7 @@ RC_GTEST_PROP(RejectionGraph, AgreesWithRepeatedPassesInAnyOrder, ()) {
     }
   }
   for (uint32_t i = 0; i < 2 * count; ++i) {
-    const Graph::Fall& fall = graphs[0].fall(i / 2, static_cast<Graph::Version>(i % 2));
+    const Graph::Fall fall = graphs[0].fall(i / 2, static_cast<Graph::Version>(i % 2));
     RC_ASSERT(static_cast<bool>(fall) == (states[i] == faulty));
     RC_ASSERT(fall.root == graphs[1].fall(i / 2, static_cast<Graph::Version>(i % 2)).root);
     RC_ASSERT(graphs[0].is_lost(i / 2) == is_lost(i / 2));
