@@ -13,11 +13,11 @@ $node->sql('CREATE EXTENSION er_extension');
 
 # Runs the statements, and checks what the last one prints and by how much they raise the session's peak.
 sub is_bounded {
-    my ($sql, $expected, $name, $megabytes) = @_;
+    my ($sql, $expected, $name) = @_;
     my $peak = q{SELECT substring(pg_read_file('/proc/self/status', 0, 10000, true) FROM 'VmHWM:\s*(\d+)');};
     my ($before, $result, $after) = split /\n/, $node->sql("LOAD 'er_extension'; $peak $sql; $peak");
     is($result, $expected, "$name: result");
-    cmp_ok($after - $before, '<', ($megabytes // 32) * 1024, "$name: kB of memory");
+    cmp_ok($after - $before, '<', 32 * 1024, "$name: kB of memory");
     note "$name: ", $after - $before, ' kB';
 }
 
@@ -50,12 +50,12 @@ for my $kind (sort keys %keys) {
     is_bounded(run("${kind}_delta") . "SELECT count(*) FROM ${kind}_delta.rejects", $rows, "$kind key, delta sent twice");
 }
 
-# These are 64 MB of values. The bound leaves room for the block of them that publishing holds.
+# These are 64 MB of values.
 create('wide', '');
 $node->sql(q{CALL er.add_cleanser('wide', 'short', 'name', 'left(name, 10)');
              INSERT INTO wide_rows SELECT i, repeat(md5(i::text), 2000) FROM generate_series(1, 1000) i;});
-is_bounded(run('wide') . 'SELECT count(*) FROM wide.xref', 1000, 'wide values', 56);
-is_bounded(q{SELECT count(*) FROM er.verify('wide')}, 0, 'wide values, verified', 56);
+is_bounded(run('wide') . 'SELECT count(*) FROM wide.xref', 1000, 'wide values');
+is_bounded(q{SELECT count(*) FROM er.verify('wide')}, 0, 'wide values, verified');
 
 # Each record refers to the one before it, and the first to none that exists.
 create('chain', '');
