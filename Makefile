@@ -7,7 +7,7 @@ PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
 BUILD ?= build/pg$(shell $(PG_CONFIG) --version 2>/dev/null | sed 's/[^0-9]*\([0-9]*\).*/\1/')
 
 # In the order of their dependencies, which is also the order of the install script.
-FOLDERS = base pg catalog store stage quality match identity survive toolbox run steward
+FOLDERS = base pg catalog store stage quality match identity survive toolbox run steward history report
 SOURCES := $(sort $(shell find src -name '*.cpp'))
 SQL_FILES := $(foreach folder,$(FOLDERS),$(sort $(shell find src -path 'src/$(folder)/*.sql')))
 
@@ -60,8 +60,8 @@ $(BUILD)/%.o: %.cpp $(BUILD)/precompiled.h.gch
 	@mkdir -p $(@D)
 	$(COMPILE) -include $(BUILD)/precompiled.h -MMD -MP -c $< -o $@
 
-$(BUILD)/src/pg/module.o $(BUILD)/src/store/stamp.o: $(EXTENSION).control
-$(foreach file,pg/module store/stamp,$(BUILD)/src/$(file).o build/lint/src/$(file).ok): private ER_CXXFLAGS += -DER_VERSION='"$(EXTVERSION)"'
+$(BUILD)/src/pg/module.o $(BUILD)/src/catalog/stamp.o: $(EXTENSION).control
+$(foreach file,pg/module catalog/stamp,$(BUILD)/src/$(file).o build/lint/src/$(file).ok): private ER_CXXFLAGS += -DER_VERSION='"$(EXTVERSION)"'
 
 $(CREATE_SQL): src/schema.sql $(SQL_FILES)
 	@mkdir -p $(@D)

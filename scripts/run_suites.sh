@@ -10,6 +10,8 @@ shift
 suite_unit() { RC_PARAMS=${RC_PARAMS:-seed=1} "$build/unit_tests"; }
 suite_model() { build/model_test; }
 suite_regress() { make -s installcheck ISOLATION= || show regression.diffs; }
+suite_gathered() { PGOPTIONS="-c er.force_path=gathered" suite_regress; }
+suite_whole() { PGOPTIONS="-c er.force_path=whole" suite_regress; }
 suite_isolation() { make -s installcheck REGRESS= || show output_iso/regression.diffs; }
 suite_tap() { scripts/run_tap.sh; }
 
@@ -25,7 +27,6 @@ fail='^\[  FAILED  \].* ms\)$|\.\.\. FAILED|^not ok '
 passed=0
 failed=0
 for suite in "$@"; do
-  [[ $suite == regress ]] || compgen -G "test/$suite/*" >/dev/null || continue
   echo "== $suite"
   "suite_$suite" 2>&1 | tee "build/$suite.log" | grep --line-buffered -v '^\[ RUN      \]'
   status=${PIPESTATUS[0]}

@@ -90,7 +90,7 @@ SELECT error_of($$SELECT er.evaluate('fuzzy', 'labels', 'person')$$);
 UPDATE labels SET source_name = 'CRM', person = 'a';
 SELECT error_of($$SELECT er.evaluate('fuzzy', 'labels', 'person')$$);
 UPDATE fuzzy.er_models SET content = substr(content, 1, 100);
-SELECT error_of($$CALL er.run('fuzzy', rebuild => true)$$);
+SELECT error_of($$SELECT er.explain('fuzzy', min(global_id)) FROM fuzzy.xref$$);
 CALL er.train('fuzzy');
 SELECT error_of($$CALL er.run('fuzzy', rebuild => true)$$);
 

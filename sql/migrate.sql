@@ -19,6 +19,8 @@ SELECT name FROM aged.golden;
 
 UPDATE aged.er_entity SET format_version = 1;
 ALTER TABLE aged.er_tables ADD history text, ADD indexes text[], ADD unique_key boolean, ADD published boolean, ADD bookkeeping boolean;
+ALTER TABLE aged.er_requests ADD records bigint[], ADD old_ids bigint[], ADD groups bigint[];
+ALTER TABLE aged.er_past_requests ADD records bigint[], ADD old_ids bigint[], ADD groups bigint[];
 BEGIN;
 CALL er.migrate('aged');
 SELECT er.resolve('aged', 1);

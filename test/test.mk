@@ -1,6 +1,6 @@
 # What the suites share. A suite that has a program makes it a prerequisite of build-SUITE.
 
-SUITES ?= unit regress isolation model tap
+SUITES ?= unit regress gathered whole isolation model tap
 TEST_INCLUDES = -Itest -isystem /usr/include/postgresql -idirafter $(includedir)
 
 build/test/%.o: test/%.cpp

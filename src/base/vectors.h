@@ -11,4 +11,10 @@ void sort_and_drop_repeats(std::vector<T>& items) {
   items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 
+template <typename T>
+void append(std::vector<T>& items, std::vector<T> more) {
+  if (items.empty()) return items.swap(more);
+  items.insert(items.end(), more.begin(), more.end());
+}
+
 }  // namespace er

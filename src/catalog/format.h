@@ -305,14 +305,19 @@ struct Format {
            reclaimable = column("reclaimable", flag);
     size_t by_record = key({record_no}), by_id = index({global_id});
   } former_members{{all, "er_former_members", original, by_record, {}}};
-  // For each of its records, the old ID or 0, and the proposed cluster, counted from 1.
   struct : TableFormat {
-    size_t request_id = numbered(column("request_id", number)), action = column("action", text),
+    size_t request_id = numbered(column("request_id", number)),
+           action = one_of("action", {"add", "merge", "merge_and_add", "split", "split_and_merge", "new"}),
            status = one_of("status", {"pending", "approved", "rejected", "superseded"}),
-           records = column("records", numbers), old_ids = column("old_ids", numbers),
-           groups = column("groups", numbers), raised_in = column("raised_in", number);
+           raised_in = column("raised_in", number);
     size_t by_id = key({request_id});
   } requests{{all, "er_requests", original, by_own_rule, {.sequence = "er_request_ids"}}};
+  // Each record of a request, with its old ID and the cluster proposed for it, counted from 1.
+  struct : TableFormat {
+    size_t request_id = column("request_id", number), record_no = column("record_no", record),
+           old_id = optional("old_id", id), group_no = column("group_no", count);
+    size_t by_request = index({request_id});
+  } request_members{{all, "er_request_members", original, by_own_rule, {}}};
   struct : TableFormat {
     size_t record_no = column("record_no", record), request_id = column("request_id", number);
     size_t by_record = key({record_no});
@@ -339,7 +344,7 @@ struct Format {
   struct : TableFormat {
     size_t decision_id = column("decision_id", number), record_no = column("record_no", record),
            attribute = column("attribute", text), value = optional("value", text);
-    size_t by_decision = key({decision_id}), by_record = index({record_no});
+    size_t by_decision = key({decision_id}), by_record = index({record_no, attribute, decision_id});
   } overrides{{all, "er_overrides", original, by_record, {}}};
 
   // Publishing

@@ -66,6 +66,7 @@ std::vector<MissingIndex> missing_indexes(const std::string& schema, const Table
   const auto need = [&](const std::string& name, const std::vector<std::string>& columns, const char* kind) {
     const pg::Table table(pg::find_relation(pg::qualified(schema, name), pg::cure_for_damage));
     std::vector<size_t> positions;
+    positions.reserve(columns.size());
     for (const std::string& column : columns)
       positions.push_back(pg::require_column(table.columns(), column, table.name()));
     if (pg::Lookup::is_possible(table, positions)) return;

@@ -80,7 +80,7 @@ void ActionTally::add(std::optional<int64_t> old_id, std::optional<int64_t> clus
 }
 
 Action ActionTally::action() const {
-  if (!id_) return gained_ ? Action::new_entity : Action::none;
+  if (!id_) return gained_ ? Action::new_cluster : Action::none;
   if (has_several_clusters_) return has_several_ids_ ? Action::split_and_merge : Action::split;
   if (has_several_ids_) return gained_ ? Action::merge_and_add : Action::merge;
   if (gained_) return Action::add;

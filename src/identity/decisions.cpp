@@ -7,6 +7,7 @@
 #include "base/sorter.h"
 #include "base/vectors.h"
 #include "pg/optional_value.h"
+#include "store/gather_named.h"
 
 extern "C" {
 #include <utils/timestamp.h>
@@ -15,8 +16,7 @@ extern "C" {
 namespace er::identity {
 namespace {
 
-enum MemberColumn : size_t { decision_id, record_no, group_no, side_no };
-enum MemberIndex : size_t { by_decision, by_record };
+using store::tables;
 
 // What group_no holds for the members of a direct delete. A steward's groups are counted from 0.
 enum DirectDeleteGroup : int32_t { withheld = -1, deleted = -2 };
@@ -37,100 +37,50 @@ void hold_together(std::vector<Node>& group, Clusters& clusters, FunctionRef<voi
 
 }  // namespace
 
-Decisions::Decisions(store::Batch& batch)
-    : batch_(batch),
-      decisions_(batch, "er_decisions",
-                 {{"decision_id", INT8OID},
-                  {"kind", TEXTOID},
-                  {"comment", TEXTOID},
-                  {"decided_by", TEXTOID},
-                  {"decided_at", TIMESTAMPTZOID}}),
-      members_(batch, "er_decision_members",
-               {{"decision_id", INT8OID}, {"record_no", INT4OID}, {"group_no", INT4OID}, {"side", INT4OID}}) {}
-
-int64_t Decisions::add(const char* kind, const std::optional<std::string>& comment) {
-  const int64_t id = batch_.dry_run ? 0 : batch_.entity.draw_numbers(catalog::tables.decisions);
-  const char* user = pg::call([] { return GetUserNameFromId(GetSessionUserId(), false); });
-  decisions_.insert({Int64GetDatum(id), pg::make_text(kind), pg::make_optional_text(comment), pg::make_text(user),
-                     TimestampTzGetDatum(GetCurrentTimestamp())});
-  return id;
-}
-
-void Decisions::add_member(int64_t id, store::RecordNo record, int32_t group, std::optional<int32_t> side) {
-  members_.insert({Int64GetDatum(id), Int32GetDatum(record), Int32GetDatum(group), pg::optional_integer(side)});
-}
-
-std::vector<store::RecordNo> Decisions::release(int64_t id) {
-  const pg::StoredRow* decision = decisions_.first(0, {Int64GetDatum(id)});
-  if (decision == nullptr) {
-    throw Error(sqlstate::undefined_object, concat("there is no decision ", id, " in force"),
-                "The entity's view \"decisions\" lists them.");
-  }
-  decisions_.remove(*decision);
-  std::vector<store::RecordNo> records;
-  members_.find(by_decision, {Int64GetDatum(id)}, [&](const pg::StoredRow& member) {
-    records.push_back(static_cast<store::RecordNo>(member.integer(record_no)));
-    members_.remove(member);
-  });
-  return records;
-}
-
 void Decisions::gather(store::Scope& scope, store::RecordNo record) {
-  members_.find(by_record, {Int32GetDatum(record)}, [&](const pg::StoredRow& member) {
-    if (!gathered_.insert(member.integer(decision_id)).second) return;
-    members_.find(by_decision, {member[decision_id]}, [&](const pg::StoredRow& other) {
-      scope.gather(static_cast<store::RecordNo>(other.integer(record_no)));
-    });
+  members_.find(tables.decision_members.by_record, {Int32GetDatum(record)}, [&](const pg::StoredRow& member) {
+    if (!gathered_.insert(member.integer(tables.decision_members.decision_id)).second) return;
+    members_.find(tables.decision_members.by_decision, {member[tables.decision_members.decision_id]},
+                  [&](const pg::StoredRow& other) {
+                    store::gather_named(scope, tables.decision_members, other, tables.decision_members.record_no);
+                  });
   });
 }
 
-void Decisions::update_direct_deletes(store::Scope& scope) {
-  std::vector<int64_t> begun;
+DirectDeletes Decisions::find_direct_deletes(store::Scope& scope) {
+  std::vector<int64_t> in_force;
   std::vector<int64_t> lasting;
-  scope.for_each_row_of(members_, by_record, [&](Node node, const pg::StoredRow& member) {
-    if (member.integer(group_no) < 0) begun.push_back(member.integer(decision_id));
-    if (member.integer(group_no) == deleted && !scope.is_active(node)) lasting.push_back(member.integer(decision_id));
+  scope.for_each_row_of(members_, tables.decision_members.by_record, [&](Node node, const pg::StoredRow& member) {
+    const int64_t id = member.integer(tables.decision_members.decision_id);
+    const int64_t group = member.integer(tables.decision_members.group_no);
+    if (group < 0) in_force.push_back(id);
+    if (group == deleted && !scope.is_active(node)) lasting.push_back(id);
   });
-  sort_and_drop_repeats(begun);
+  sort_and_drop_repeats(in_force);
   sort_and_drop_repeats(lasting);
-  for (const int64_t id : begun) {
-    if (!std::ranges::binary_search(lasting, id)) release(id);
-  }
-  begin_direct_deletes(scope);
-  sync();
-}
+  DirectDeletes deletes;
+  std::ranges::set_difference(in_force, lasting, std::back_inserter(deletes.ended));
 
-void Decisions::begin_direct_deletes(store::Scope& scope) {
   std::set<std::string> direct_sources;
-  for (const store::ConfigRow& feed : batch_.entity.config("er_feeds", "delete_mode", "direct")) {
-    if (feed.text("dataset").empty()) direct_sources.insert(feed.text("source_name"));
+  for (const catalog::Feed& feed : view_.config.feeds) {
+    if (feed.delete_mode == catalog::Feed::DeleteMode::direct && !feed.dataset->is_child())
+      direct_sources.insert(feed.source);
   }
-  if (direct_sources.empty()) return;
-
-  const auto is_direct_delete = [&](Node node) {
-    return !scope.is_active(node) && scope.ids()[node] > no_id && direct_sources.contains(scope.source(node)) &&
-           scope.layout().state_of(scope.record(node)) == store::RecordState::deleted;
-  };
-  std::vector<GlobalId> ids;
-  for (Node node = 0; node < scope.size(); ++node) {
-    if (is_direct_delete(node)) ids.push_back(scope.ids()[node]);
+  for (Node node = 0; node < scope.size() && !direct_sources.empty(); ++node) {
+    if (scope.is_active(node) || scope.ids()[node] == no_id || !direct_sources.contains(scope.source(node))) continue;
+    if (scope.layout().state_of(scope.record(node)) != store::RecordState::deleted) continue;
+    deletes.begun.push_back(scope.ids()[node]);
+    deletes.deleted.push_back(node);
   }
-  sort_and_drop_repeats(ids);
-  std::vector<int64_t> decisions(ids.size());
-  pg::Arena memory;
-  for (int64_t& decision : decisions) {
-    const pg::AllocateIn row(memory);
-    decision = add("direct_delete", std::nullopt);
-    memory.reset();
-  }
-  for (Node node = 0; node < scope.size(); ++node) {
-    const auto found = std::ranges::lower_bound(ids, scope.ids()[node]);
-    if (found == ids.end() || *found != scope.ids()[node]) continue;
-    add_member(decisions[found - ids.begin()], scope.number(node), is_direct_delete(node) ? deleted : withheld);
-  }
+  sort_and_drop_repeats(deletes.begun);
+  return deletes;
 }
 
-void Decisions::apply(store::Scope& scope, Clusters& clusters, LinkVisitor visit) {
+void Decisions::apply(store::Scope& scope, const DirectDeletes& deletes, Clusters& clusters, LinkVisitor visit) {
+  for (Node node = 0; node < scope.size() && !deletes.begun.empty(); ++node) {
+    if (std::ranges::binary_search(deletes.begun, scope.ids()[node])) clusters.exclude(node);
+  }
+
   // Each decision first holds its groups together, and then keeps its sides apart.
   enum class Task : char { hold_together, keep_apart };
   struct Member {
@@ -139,12 +89,14 @@ void Decisions::apply(store::Scope& scope, Clusters& clusters, LinkVisitor visit
     uint32_t group_or_side;
     Node node;
   };
-  Sorter members(batch_.workspace);
+  Sorter members(view_.workspace);
   std::string key;
-  scope.for_each_row_of(members_, by_record, [&](Node node, const pg::StoredRow& row) {
-    if (row.integer(group_no) < 0) return clusters.exclude(node);
+  scope.for_each_row_of(members_, tables.decision_members.by_record, [&](Node node, const pg::StoredRow& row) {
+    if (std::ranges::binary_search(deletes.ended, row.integer(tables.decision_members.decision_id))) return;
+    if (row.integer(tables.decision_members.group_no) < 0) return clusters.exclude(node);
     const auto note = [&](Task task, size_t column) {
-      const Member member{row.integer(decision_id), task, static_cast<uint32_t>(row.integer(column)), node};
+      const Member member{row.integer(tables.decision_members.decision_id), task,
+                          static_cast<uint32_t>(row.integer(column)), node};
       key.clear();
       append_sortable(key, ~static_cast<uint64_t>(member.decision));
       key += bytes_of(task);
@@ -152,8 +104,8 @@ void Decisions::apply(store::Scope& scope, Clusters& clusters, LinkVisitor visit
       append_sortable(key, node);
       members.add(key, bytes_of(member));
     };
-    note(Task::hold_together, group_no);
-    if (row[side_no]) note(Task::keep_apart, side_no);
+    note(Task::hold_together, tables.decision_members.group_no);
+    if (row[tables.decision_members.side]) note(Task::keep_apart, tables.decision_members.side);
   });
 
   std::vector<Node> nodes;
@@ -175,9 +127,59 @@ void Decisions::apply(store::Scope& scope, Clusters& clusters, LinkVisitor visit
   }
 }
 
-void Decisions::sync() {
-  decisions_.sync();
-  members_.sync();
+DecisionEdits::DecisionEdits(const store::View& view, store::Output& output)
+    : decision_table_(view, tables.decisions),
+      member_table_(view, tables.decision_members),
+      decisions_(decision_table_, output),
+      members_(member_table_, output) {}
+
+int64_t DecisionEdits::add(const char* kind, const std::optional<std::string>& comment) {
+  const int64_t id = decisions_.draw_numbers();
+  const char* user = pg::call([] { return GetUserNameFromId(GetSessionUserId(), false); });
+  decisions_.insert({Int64GetDatum(id), pg::make_text(kind), pg::make_optional_text(comment), pg::make_text(user),
+                     TimestampTzGetDatum(GetCurrentTimestamp())});
+  return id;
+}
+
+void DecisionEdits::add_member(int64_t id, store::RecordNo record, int32_t group, std::optional<int32_t> side) {
+  members_.insert({Int64GetDatum(id), Int32GetDatum(record), Int32GetDatum(group), pg::optional_integer(side)});
+}
+
+std::vector<store::RecordNo> DecisionEdits::release(int64_t id) {
+  const pg::StoredRow* decision = decision_table_.first(tables.decisions.by_id, {Int64GetDatum(id)});
+  if (decision == nullptr) {
+    throw Error(sqlstate::undefined_object, concat("there is no decision ", id, " in force"),
+                "The entity's view \"decisions\" lists them.");
+  }
+  decisions_.remove(*decision);
+  std::vector<store::RecordNo> records;
+  member_table_.find(tables.decision_members.by_decision, {Int64GetDatum(id)}, [&](const pg::StoredRow& member) {
+    records.push_back(static_cast<store::RecordNo>(member.integer(tables.decision_members.record_no)));
+    members_.remove(member);
+  });
+  return records;
+}
+
+void DecisionEdits::store(const store::Scope& scope, const DirectDeletes& deletes) {
+  for (const int64_t id : deletes.ended) release(id);
+  std::vector<int64_t> decisions(deletes.begun.size());
+  pg::Arena memory;
+  for (int64_t& decision : decisions) {
+    const pg::AllocateIn row(memory);
+    decision = add("direct_delete", std::nullopt);
+    memory.reset();
+  }
+  for (Node node = 0; node < scope.size() && !decisions.empty(); ++node) {
+    const auto found = std::ranges::lower_bound(deletes.begun, scope.ids()[node]);
+    if (found == deletes.begun.end() || *found != scope.ids()[node]) continue;
+    add_member(decisions[found - deletes.begun.begin()], scope.number(node),
+               std::ranges::binary_search(deletes.deleted, node) ? deleted : withheld);
+  }
+}
+
+void DecisionEdits::finish() {
+  decisions_.finish();
+  members_.finish();
 }
 
 }  // namespace er::identity

@@ -10,13 +10,39 @@
 
 namespace er::identity {
 
+// The direct deletes that a scope's records begin and end.
+struct DirectDeletes {
+  std::vector<int64_t> ended;   // decisions whose deleted records are all back; sorted
+  std::vector<GlobalId> begun;  // clusters that have lost a record of a source with direct deletes; sorted
+  std::vector<Node> deleted;    // those records; sorted
+};
+
 // What outranks the rules until it is released: stewards' groupings, and direct deletes.
 class Decisions {
  public:
   // Takes each link that a decision makes.
   using LinkVisitor = FunctionRef<void(Node, Node, int64_t decision)>;
 
-  explicit Decisions(store::Batch& batch);
+  explicit Decisions(const store::View& view) : view_(view), members_(view, store::tables.decision_members) {}
+
+  // Brings in the other members of the record's decisions.
+  void gather(store::Scope& scope, store::RecordNo record);
+
+  DirectDeletes find_direct_deletes(store::Scope& scope);
+
+  // Applies the stored decisions, newest first, as they will be once these direct deletes have begun and ended.
+  void apply(store::Scope& scope, const DirectDeletes& deletes, Clusters& clusters, LinkVisitor visit);
+
+ private:
+  const store::View& view_;
+  store::TableView members_;
+  boost::unordered_flat_set<int64_t> gathered_;
+};
+
+// Makes and releases decisions.
+class DecisionEdits {
+ public:
+  DecisionEdits(const store::View& view, store::Output& output);
 
   int64_t add(const char* kind, const std::optional<std::string>& comment);
 
@@ -26,23 +52,16 @@ class Decisions {
   // Returns its records. Fails if there is no such decision.
   std::vector<store::RecordNo> release(int64_t id);
 
-  void gather(store::Scope& scope, store::RecordNo record);
+  // The scope must still have the IDs from which they were found.
+  void store(const store::Scope& scope, const DirectDeletes& deletes);
 
-  // Begins a direct delete for each cluster that lost a record of such a source, and ends those whose records are back.
-  void update_direct_deletes(store::Scope& scope);
-
-  // Newest first.
-  void apply(store::Scope& scope, Clusters& clusters, LinkVisitor visit);
-
-  void sync();
+  void finish();
 
  private:
-  void begin_direct_deletes(store::Scope& scope);
-
-  store::Batch& batch_;
-  store::VersionedTable decisions_;
-  store::VersionedTable members_;
-  boost::unordered_flat_set<int64_t> gathered_;
+  store::TableView decision_table_;
+  store::TableView member_table_;
+  store::Edits decisions_;
+  store::Edits members_;
 };
 
 }  // namespace er::identity

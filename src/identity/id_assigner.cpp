@@ -5,14 +5,19 @@
 namespace er::identity {
 namespace {
 
+using store::tables;
+
 class Assignment {
  public:
-  Assignment(store::Batch& batch, store::Scope& scope, const std::vector<Node>& clusters)
-      : batch_(batch),
+  Assignment(const store::View& view, store::Output& output, store::Scope& scope, const std::vector<Node>& clusters)
+      : view_(view),
+        output_(output),
         scope_(scope),
         clusters_(clusters),
         old_ids_(scope.ids()),
-        former_(batch),
+        former_table_(view, tables.former_members),
+        former_(former_table_, output),
+        xref_(scope.xref(), output),
         new_ids_(scope.size(), no_id),
         prospects_(scope.size()) {}
 
@@ -27,9 +32,9 @@ class Assignment {
         prospect.waits = true;
         return;
       }
-      if (old_id > no_id && action != nullptr) batch_.changes.explain(old_id, action);
+      if (old_id > no_id && action != nullptr) output_.explain(old_id, action);
       prospect.action = verdict.action;
-      prospect.may_reclaim = verdict.persist || verdict.action == Action::new_entity;
+      prospect.may_reclaim = verdict.persist || verdict.action == Action::new_cluster;
       prospect.ends_its_id = !set.tally.any_cluster();
       if (!verdict.persist || old_id <= no_id || cluster == no_node) return;
       if (set.tally.is_one_to_one()) {
@@ -42,43 +47,41 @@ class Assignment {
 
   void keep(const Claim& claim) { new_ids_[claim.cluster] = claim.id; }
 
-  // A cluster without an ID takes one that died with one of its records.
+  // A cluster without an ID takes back one that ended when one of its records left.
   void reclaim() {
-    Claims claims(batch_.workspace);
-    scope_.for_each_row_of(former_, FormerMembers::by_record, [&](Node node, const pg::StoredRow& former) {
+    Claims claims(view_.workspace);
+    scope_.for_each_row_of(former_table_, tables.former_members.by_record, [&](Node node, const pg::StoredRow& former) {
       const Node cluster = clusters_[node];
-      if (cluster == no_node || !former.flag(FormerMembers::reclaimable)) return;
+      if (cluster == no_node || !former.flag(tables.former_members.reclaimable)) return;
       if (lacks_id(cluster) && prospects_[cluster].may_reclaim)
-        claims.add({former.integer(FormerMembers::id), cluster});
+        claims.add({former.integer(tables.former_members.global_id), cluster});
     });
-    pg::Row row = former_.new_row();
+    pg::Row row = former_table_.new_row();
     std::move(claims).settle([&](const Claim& claim) {
       give(claim.cluster, claim.id);
-      former_.find(FormerMembers::by_id, {Int64GetDatum(claim.id)}, [&](const pg::StoredRow& former) {
+      former_table_.find(tables.former_members.by_id, {Int64GetDatum(claim.id)}, [&](const pg::StoredRow& former) {
         row.assign(former);
-        row.set(FormerMembers::reclaimable, BoolGetDatum(false));
+        row.set(tables.former_members.reclaimable, BoolGetDatum(false));
         former_.update(former, row);
       });
     });
-    former_.sync();
+    former_.finish();
   }
 
   void issue_new_ids() {
     int64_t count = 0;
     for (Node node = 0; node < scope_.size(); ++node) count += lacks_id(node) ? 1 : 0;
-    GlobalId next = count == 0       ? no_id
-                    : batch_.dry_run ? std::numeric_limits<GlobalId>::max() / 4
-                                     : batch_.entity.draw_numbers(catalog::tables.xref, count);
+    GlobalId next = count == 0 ? no_id : xref_.draw_numbers(count);
     for (Node node = 0; node < scope_.size(); ++node) {
       if (lacks_id(node)) give(node, next++);
       if (clusters_[node] != no_node && !prospects_[node].waits) new_ids_[node] = new_ids_[clusters_[node]];
     }
   }
 
-  store::Counts write() {
+  AssignedIds write() {
     size_t moved_count = 0;
     for (Node node = 0; node < scope_.size(); ++node) moved_count += has_moved(node) ? 1 : 0;
-    batch_.work.ids_to_publish.reserve(batch_.work.ids_to_publish.size() + moved_count);
+    changed_ids_.reserve(moved_count);
 
     const auto write_if_moved = [&](Node node, pg::RowView record) {
       if (has_moved(node)) write_member(node, record);
@@ -91,9 +94,9 @@ class Assignment {
       }
     }
     scope_.set_ids(std::move(new_ids_));
-    scope_.xref().sync();
-    former_.sync();
-    return scope_.xref().counts();
+    xref_.finish();
+    former_.finish();
+    return {xref_.counts(), std::move(changed_ids_)};
   }
 
  private:
@@ -111,7 +114,7 @@ class Assignment {
   }
 
   void give(Node cluster, GlobalId id) {
-    batch_.changes.explain(id, name_of(prospects_[cluster].action));
+    output_.explain(id, name_of(prospects_[cluster].action));
     new_ids_[cluster] = id;
   }
 
@@ -120,49 +123,52 @@ class Assignment {
   }
 
   void write_member(Node node, pg::RowView record) {
-    batch_.progress.count();
+    view_.progress.count();
     const GlobalId from = old_ids_[node];
     const GlobalId to = new_ids_[node];
     const pg::Value source = record[scope_.layout().source];
     const pg::Value key = record[scope_.layout().key];
     const pg::Value id = to > no_id ? pg::Value(Int64GetDatum(to)) : pg::Value();
     if (!scope_.is_in_xref(node)) {
-      scope_.xref().insert({source, key, id});
+      xref_.insert({source, key, id});
     } else if (clusters_[node] == no_node) {
-      scope_.xref().remove_all(store::Xref::by_key, {source, key});
+      xref_.remove_all(tables.xref.by_key, {source, key});
     } else {
-      scope_.xref().put({source, key, id});
+      xref_.put({source, key, id});
     }
 
     const Datum number = Int32GetDatum(scope_.number(node));
     if (from > no_id && to == no_id) {
       former_.put({number, Int64GetDatum(from), BoolGetDatum(prospects_[node].ends_its_id)});
     } else if (from <= no_id && to > no_id) {
-      former_.remove_all(FormerMembers::by_record, {number});
+      former_.remove_all(tables.former_members.by_record, {number});
     }
-    std::vector<GlobalId>& to_publish = batch_.work.ids_to_publish;
-    if (from > no_id) to_publish.push_back(from);
+    if (from > no_id) changed_ids_.push_back(from);
     const bool is_noted_by_first = clusters_[node] != node && to > no_id && has_moved(clusters_[node]);
-    if (to > no_id && !is_noted_by_first) to_publish.push_back(to);
+    if (to > no_id && !is_noted_by_first) changed_ids_.push_back(to);
   }
 
-  store::Batch& batch_;
+  const store::View& view_;
+  store::Output& output_;
   store::Scope& scope_;
   const std::vector<Node>& clusters_;
   const std::vector<GlobalId>& old_ids_;
-  FormerMembers former_;
+  store::TableView former_table_;
+  store::Edits former_;
+  store::Edits xref_;
   std::vector<GlobalId> new_ids_;
   std::vector<Prospect> prospects_;
+  std::vector<GlobalId> changed_ids_;
 };
 
 }  // namespace
 
-store::Counts assign_ids(store::Batch& batch, store::Scope& scope, const std::vector<Node>& clusters, Judge judge,
-                         std::span<const Claim> granted) {
-  batch.progress.begin("assign IDs");
-  Assignment assignment(batch, scope, clusters);
+AssignedIds assign_ids(const store::View& view, store::Output& output, store::Scope& scope,
+                       const std::vector<Node>& clusters, Judge judge, std::span<const Claim> granted) {
+  view.progress.begin("assign IDs");
+  Assignment assignment(view, output, scope, clusters);
   {
-    Claims claims(batch.workspace);
+    Claims claims(view.workspace);
     for (const Claim& claim : granted) claims.add({claim.id, claim.cluster, store::most_records});
     for_each_change_set(scope.ids(), clusters,
                         [&](const ChangeSet& set) { assignment.decide(set, judge(set), claims); });

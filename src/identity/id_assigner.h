@@ -16,20 +16,14 @@ struct Verdict {
 
 using Judge = FunctionRef<Verdict(const ChangeSet&)>;
 
-// The records that have left xref, each with its last ID, and whether that ID died as it left.
-class FormerMembers : public store::VersionedTable {
- public:
-  enum Index : size_t { by_record, by_id };
-  enum Column : size_t { record, id, reclaimable };
-
-  explicit FormerMembers(store::Batch& batch)
-      : VersionedTable(batch, "er_former_members",
-                       {{"record_no", INT4OID}, {"global_id", INT8OID}, {"reclaimable", BOOLOID}}) {}
+struct AssignedIds {
+  store::Counts counts;           // of the rows of xref
+  std::vector<GlobalId> changed;  // the IDs that gained or lost a record
+  int64_t raised_requests = 0;
 };
 
-// Gives the scope's new clusters their IDs, in xref and in the scope, and notes the IDs that need publishing.
-// The `granted` claims win whatever the others share. Returns the counts of xref's rows.
-store::Counts assign_ids(store::Batch& batch, store::Scope& scope, const std::vector<Node>& clusters, Judge judge,
-                         std::span<const Claim> granted = {});
+// Gives the scope's new clusters their IDs, in xref and in the scope. The `granted` claims win over all others.
+AssignedIds assign_ids(const store::View& view, store::Output& output, store::Scope& scope,
+                       const std::vector<Node>& clusters, Judge judge, std::span<const Claim> granted = {});
 
 }  // namespace er::identity

@@ -31,7 +31,7 @@ Ruling Policy::ruling(Action action) const {
     case Action::none:
     case Action::remove:
       return {.persist = true, .approval = false};
-    case Action::new_entity:
+    case Action::new_cluster:
       return {.persist = false, .approval = false};
     case Action::add:
       return {.persist = true, .approval = ruling.approval};

@@ -9,7 +9,7 @@ namespace er::identity {
 
 enum class Action : uint8_t {
   none,
-  new_entity,
+  new_cluster,
   add,
   remove,
   merge,
@@ -21,7 +21,7 @@ enum class Action : uint8_t {
 };
 inline constexpr size_t action_count = 10;
 
-// The contract's name for it; null for none.
+// The manual's name for it; null for none.
 const char* name_of(Action action);
 
 // Fails, with the nearest name, if there is no such action.
@@ -43,7 +43,7 @@ class Policy {
  public:
   void set(Action action, PolicyFlags flags) { flags_.at(static_cast<size_t>(action)) = flags; }
 
-  // After the overrides.
+  // What holds for the action, once the flags of related actions have been taken into account.
   Ruling ruling(Action action) const;
   bool persists_when_manual(Action action) const { return flags(action).persist_manual_action; }
 

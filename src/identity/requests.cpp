@@ -1,25 +1,17 @@
 #include "identity/requests.h"
 
 #include "base/bytes.h"
+#include "base/hash.h"
 #include "base/vectors.h"
 
 namespace er::identity {
 namespace {
 
-enum RequestColumn : size_t {
-  request_id,
-  action_name,
-  status_name,
-  record_numbers,
-  old_id_list,
-  group_list,
-  raised_in
-};
-enum PendingColumn : size_t { record_no, pending_request };
+using store::tables;
 
 // Visits the records that a request for the change set lists, each with its old ID and the number of its cluster.
 void for_each_proposed(const ChangeSet& set, const store::Scope& scope, const std::vector<Node>& clusters,
-                       FunctionRef<void(const Requests::Member&)> visit) {
+                       Requests::MemberVisitor visit) {
   std::vector<Node> groups;
   set.for_each_member([&](Node node) {
     if (clusters[node] == no_node) return;
@@ -29,98 +21,106 @@ void for_each_proposed(const ChangeSet& set, const store::Scope& scope, const st
   });
 }
 
+// Adds a member to a sum of hashes, by which two sets of members are compared in any order.
+void add_to(Hash128& sum, const Requests::Member& member) {
+  const Hash128 hash = hash128(bytes_of(member));
+  sum = {sum.high + hash.high, sum.low + hash.low};
+}
+
 }  // namespace
 
-Policy policy_of(const store::Entity& entity) {
+Policy policy_of(const catalog::Configuration& config) {
   Policy policy;
-  for (const store::ConfigRow& row : entity.config("guid_policy")) {
-    policy.set(action_named(row.text("action")),
-               {row.flag("persist_guid"), row.flag("manual_approval"), row.flag("persist_manual_action")});
-  }
+  for (const catalog::ActionPolicy& row : config.policy)
+    policy.set(action_named(row.action), {row.persist_guid, row.manual_approval, row.persist_manual_action});
   return policy;
 }
 
-Requests::Requests(store::Batch& batch)
-    : batch_(batch),
-      requests_(batch, "er_requests",
-                {{"request_id", INT8OID},
-                 {"action", TEXTOID},
-                 {"status", TEXTOID},
-                 {"records", INT8ARRAYOID},
-                 {"old_ids", INT8ARRAYOID},
-                 {"groups", INT8ARRAYOID},
-                 {"raised_in", INT8OID}}),
-      pending_(batch, "er_pending_records", {{"record_no", INT4OID}, {"request_id", INT8OID}}) {}
+Requests::Requests(const store::View& view)
+    : view_(view),
+      requests_(view, tables.requests),
+      members_(view, tables.request_members),
+      pending_(view, tables.pending_records) {}
 
 Requests::Request Requests::read(int64_t id) {
-  const pg::Arena memory;
-  const pg::AllocateIn scope(memory);
-  const pg::StoredRow* row = requests_.first(0, {Int64GetDatum(id)});
+  const pg::StoredRow* row = requests_.first(tables.requests.by_id, {Int64GetDatum(id)});
   if (row == nullptr) {
     throw Error(sqlstate::undefined_object, concat("there is no request ", id),
                 "The entity's view \"requests\" lists them.");
   }
-  Request request{action_named(row->text(action_name)), std::string(row->text(status_name)), {}};
-  const auto fill = [&]<typename Field>(size_t column, Field Member::*field) {
-    const pg::Arena list_memory;
-    const pg::AllocateIn list_scope(list_memory);
-    const auto list = (*row)[column] ? pg::integers_of(row->values[column]) : std::vector<int64_t>();
-    if (column == record_numbers) request.members.resize(list.size());
-    for (size_t i = 0; i < std::min(list.size(), request.members.size()); ++i)
-      request.members[i].*field = static_cast<Field>(list[i]);
-  };
-  fill(record_numbers, &Member::record);
-  fill(old_id_list, &Member::old_id);
-  fill(group_list, &Member::group);
-  return request;
+  return {action_named(row->text(tables.requests.action)), std::string(row->text(tables.requests.status))};
 }
 
-void Requests::settle(int64_t id, const Request& request, const char* status) {
-  for (const Member& member : request.members) pending_.remove_all(0, {Int32GetDatum(member.record)});
-  requests_.find(0, {Int64GetDatum(id)}, [&](const pg::StoredRow& stored) {
-    pg::Row row = requests_.new_row();
-    row.assign(stored);
-    row.set(status_name, pg::make_text(status));
-    requests_.update(stored, row);
+void Requests::for_each_member(int64_t id, MemberVisitor visit) {
+  const auto& table = tables.request_members;
+  bool has_any = false;
+  members_.find(table.by_request, {Int64GetDatum(id)}, [&](const pg::StoredRow& row) {
+    has_any = true;
+    visit({row.integer(table.old_id), static_cast<store::RecordNo>(row.integer(table.record_no)),
+           static_cast<int32_t>(row.integer(table.group_no))});
   });
+  if (!has_any) throw catalog::damage(concat("er_request_members has no record of request ", id));
 }
 
 void Requests::gather(store::Scope& scope, store::RecordNo record) {
-  const pg::StoredRow* row = pending_.first(0, {Int32GetDatum(record)});
-  if (row == nullptr || !gathered_.insert(row->integer(pending_request)).second) return;
-  for (const Member& other : read(row->integer(pending_request)).members) scope.gather(other.record);
+  const pg::StoredRow* row = pending_.first(tables.pending_records.by_record, {Int32GetDatum(record)});
+  if (row == nullptr) return;
+  const int64_t id = row->integer(tables.pending_records.request_id);
+  if (gathered_.insert(id).second) for_each_member(id, [&](const Member& other) { scope.gather(other.record); });
 }
 
-store::Counts Requests::assign_ids(store::Scope& scope, const std::vector<Node>& clusters) {
+void Requests::settle(store::Output& output, std::span<const int64_t> ids, const char* status) {
+  store::Edits requests(requests_, output);
+  store::Edits pending(pending_, output);
+  pg::Row row = requests_.new_row();
+  for (const int64_t id : ids) {
+    std::vector<store::RecordNo> records;
+    for_each_member(id, [&](const Member& member) { records.push_back(member.record); });
+    sort_and_drop_repeats(records);
+    for (const store::RecordNo record : records) {
+      pending_.find(tables.pending_records.by_record, {Int32GetDatum(record)}, [&](const pg::StoredRow& stored) {
+        if (stored.integer(tables.pending_records.request_id) == id) pending.remove(stored);
+      });
+    }
+    requests_.find(tables.requests.by_id, {Int64GetDatum(id)}, [&](const pg::StoredRow& stored) {
+      row.assign(stored);
+      row.set(tables.requests.status, pg::make_text(status));
+      requests.update(stored, row);
+    });
+  }
+  requests.finish();
+  pending.finish();
+}
+
+AssignedIds Requests::assign_ids(store::Output& output, store::Scope& scope, const std::vector<Node>& clusters) {
   std::vector<bool> is_pending(scope.size());
   std::vector<int64_t> pending_ids;
-  scope.for_each_row_of(pending_, 0, [&](Node node, const pg::StoredRow& row) {
+  scope.for_each_row_of(pending_, tables.pending_records.by_record, [&](Node node, const pg::StoredRow& row) {
     is_pending[node] = true;
-    if (pending_ids.empty() || pending_ids.back() != row.integer(pending_request))
-      pending_ids.push_back(row.integer(pending_request));
+    const int64_t id = row.integer(tables.pending_records.request_id);
+    if (pending_ids.empty() || pending_ids.back() != id) pending_ids.push_back(id);
   });
   sort_and_drop_repeats(pending_ids);
   std::vector<bool> is_compared(pending_ids.size());
-  std::vector<bool> is_repeated(pending_ids.size());
+  std::vector<int64_t> repeated;
   // A change set that repeats a request is the only one to touch it, so each request is read once at most.
   const auto repeats_request_of = [&](const ChangeSet& set, Node node) {
-    const int64_t id = pending_.first(0, {Int32GetDatum(scope.number(node))})->integer(pending_request);
+    const int64_t id = pending_.first(tables.pending_records.by_record, {Int32GetDatum(scope.number(node))})
+                           ->integer(tables.pending_records.request_id);
     const size_t place = std::ranges::lower_bound(pending_ids, id) - pending_ids.begin();
     if (is_compared.at(place)) return false;
     is_compared[place] = true;
-    const std::vector<Member> earlier = read(id).members;
-    size_t count = 0;
-    bool is_same = true;
-    for_each_proposed(set, scope, clusters, [&](const Member& member) {
-      is_same = is_same && count < earlier.size() && earlier[count++] == member;
-    });
-    is_repeated[place] = is_same && count == earlier.size();
-    return static_cast<bool>(is_repeated[place]);
+    Hash128 earlier;
+    Hash128 now;
+    for_each_member(id, [&](const Member& member) { add_to(earlier, member); });
+    for_each_proposed(set, scope, clusters, [&](const Member& member) { add_to(now, member); });
+    if (earlier == now) repeated.push_back(id);
+    return earlier == now;
   };
 
-  const Policy policy = policy_of(batch_.entity);
-  Sorter proposed(batch_.workspace);  // by each change set's least node, with its action
-  const store::Counts counts = identity::assign_ids(batch_, scope, clusters, [&](const ChangeSet& set) -> Verdict {
+  const Policy policy = policy_of(view_.config);
+  Sorter proposed(view_.workspace);  // by each change set's least node, with its action
+  AssignedIds assigned = identity::assign_ids(view_, output, scope, clusters, [&](const ChangeSet& set) -> Verdict {
     const Action action = set.tally.action();
     if (action == Action::none || action == Action::remove) return {action};
     Node pending = no_node;
@@ -136,38 +136,35 @@ store::Counts Requests::assign_ids(store::Scope& scope, const std::vector<Node>&
     return {.action = action, .waits = true};
   });
 
-  for (size_t i = 0; i < pending_ids.size(); ++i) {
-    if (!is_repeated[i]) settle(pending_ids[i], read(pending_ids[i]), "superseded");
-  }
+  std::ranges::sort(repeated);
+  std::erase_if(pending_ids, [&](int64_t id) { return std::ranges::binary_search(repeated, id); });
+  settle(output, pending_ids, "superseded");
+  assigned.raised_requests = raise(output, proposed);
+  return assigned;
+}
+
+// Returns how many requests it raised.
+int64_t Requests::raise(store::Output& output, Sorter& proposed) {
+  store::Edits requests(requests_, output);
+  store::Edits members(members_, output);
+  store::Edits pending(pending_, output);
+  pg::Arena memory;
   Sorter::Reader reader = proposed.read();
-  for (bool more = reader.next(); more;) {
+  for (bool more = reader.next(); more; memory.reset()) {
+    const pg::AllocateIn request(memory);
     const std::string key(reader.key());
-    Request request{load<Action>(key, sizeof(Node)), "pending", {}};
-    for (; more && reader.key() == key; more = reader.next()) request.members.push_back(load<Member>(reader.payload()));
-    raise(request);
+    const Datum id = Int64GetDatum(requests.draw_numbers());
+    requests.insert({id, pg::make_text(name_of(load<Action>(key, sizeof(Node)))), pg::make_text("pending"),
+                     Int64GetDatum(view_.batch_id)});
+    for (; more && reader.key() == key; more = reader.next()) {
+      const auto [old_id, record, group] = load<Member>(reader.payload());
+      members.insert(
+          {id, Int32GetDatum(record), old_id == no_id ? pg::Value() : Int64GetDatum(old_id), Int32GetDatum(group)});
+      pending.insert({Int32GetDatum(record), id});
+    }
   }
-  sync();
-  return counts;
-}
-
-void Requests::raise(const Request& request) {
-  const pg::Arena memory;
-  const pg::AllocateIn scope(memory);
-  const auto list_of = [&](auto field) {
-    std::vector<int64_t> list(request.members.size());
-    std::ranges::transform(request.members, list.begin(), field);
-    return pg::make_array(list);
-  };
-  const Datum id = Int64GetDatum(batch_.dry_run ? 0 : batch_.entity.draw_numbers(catalog::tables.requests));
-  requests_.insert({id, pg::make_text(name_of(request.action)), pg::make_text(request.status), list_of(&Member::record),
-                    list_of(&Member::old_id), list_of(&Member::group), Int64GetDatum(batch_.id)});
-  for (const Member& member : request.members) pending_.insert({Int32GetDatum(member.record), id});
-  ++raised_count_;
-}
-
-void Requests::sync() {
-  requests_.sync();
-  pending_.sync();
+  for (store::Edits* edits : {&requests, &members, &pending}) edits->finish();
+  return requests.counts().inserted;
 }
 
 }  // namespace er::identity

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -16,7 +17,10 @@ struct Doubt {
   std::optional<double> score;
 };
 
-// The doubtful links: for each pair of clusters, the best.
+// For each pair of clusters that could still be joined, the best of the doubts, in the order of those clusters.
+std::unique_ptr<Spool<Doubt>> best_doubts(Workspace& workspace, Clusters& clusters, Spool<Doubt>& doubts);
+
+// The doubts that wait for a steward.
 class Reviews {
  public:
   struct Wording {
@@ -24,21 +28,20 @@ class Reviews {
     std::optional<std::string> explanation;
   };
 
-  explicit Reviews(store::Batch& batch);
+  explicit Reviews(const store::View& view) : table_(view, store::tables.reviews) {}
 
   // Fails if there is no such review.
   std::pair<store::RecordNo, store::RecordNo> records_of(int64_t id);
-  void remove(int64_t id);
+  void remove(store::Output& output, int64_t id);
 
   void gather(store::Scope& scope, store::RecordNo record);
 
-  // Makes these the scope's reviews. One for the same two clusters keeps its ID.
-  void replace(store::Scope& scope, Clusters& clusters, Spool<Doubt>& doubts,
+  // Makes the best doubts the scope's reviews. One for the same two clusters keeps its ID.
+  void replace(store::Output& output, store::Scope& scope, std::span<const Node> clusters, Spool<Doubt>& best,
                FunctionRef<Wording(const Doubt&)> describe);
 
  private:
-  store::Batch& batch_;
-  store::VersionedTable table_;
+  store::TableView table_;
 };
 
 }  // namespace er::identity

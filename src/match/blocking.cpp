@@ -28,12 +28,14 @@ void for_each_key(Sorter& holders, FunctionRef<void(const Hash128&, uint32_t, st
 
 }  // namespace
 
-Blocking form_blocks(store::Batch& batch, const Matcher& matcher, store::Scope& scope, bool takes_everything,
-                     CommonKeys& common, KeyIndex* index_to_rebuild) {
+Blocking form_blocks(const store::View& view, const Matcher& matcher, store::Scope& scope, Extent extent,
+                     CommonKeys& common) {
+  const bool takes_everything = extent != Extent::gathered;
+  const bool lists_keys = extent == Extent::everything_and_list_keys;
   const auto key_rules = matcher.rules_of<KeyRule>();
   const auto fuzzy_rules = matcher.rules_of<FuzzyRule>();
-  ConflictRules conflicts(batch, matcher.config());
-  std::optional<Sorter> holders(std::in_place, batch.workspace);
+  ConflictRules conflicts(view, matcher.config());
+  std::optional<Sorter> holders(std::in_place, view.workspace);
   const auto visit = [&](Node node, pg::RowView record) {
     if (!scope.layout().is_active(record)) return;
     conflicts.visit(node, record);
@@ -45,30 +47,31 @@ Blocking form_blocks(store::Batch& batch, const Matcher& matcher, store::Scope& 
   };
   takes_everything ? scope.seal_with_everything(visit) : scope.seal(visit);
 
+  if (takes_everything) common.start_over();
   Blocking found;
   const auto may_link = [&](KeyedRule& rule, const Hash128& key, RecordNo holder, size_t count) {
     if (count < 2) return false;
     if (!takes_everything) return !common.count_of(key);
     if (count <= rule.most_shared()) return true;
-    found.common_keys.push_back(
-        {key, rule.name(), rule.key_text(scope.existing_record(holder), key), static_cast<int64_t>(count)});
+    common.note({key, rule.name(), rule.key_text(scope.existing_record(holder), key), static_cast<int64_t>(count)});
     return false;
   };
-  KeyIndex* const index = index_to_rebuild;
-  if (index != nullptr) index->begin_rebuild(holders->size());
+  const auto list_key = [&](const Hash128& key, RecordNo holder) {
+    if (lists_keys) found.all_keys.back().add(KeyIndex::entry_of(key, holder));
+  };
+  if (lists_keys) found.all_keys.emplace_back(view.workspace);
   for_each_key(*holders, [&](const Hash128& key, uint32_t rule, std::span<const Node> nodes) {
-    for (size_t i = 0; index != nullptr && i < nodes.size(); ++i) index->append(key, scope.number(nodes[i]));
+    for (const Node node : nodes) list_key(key, scope.number(node));
     if (may_link(*key_rules[rule], key, scope.number(nodes.front()), nodes.size())) key_rules[rule]->add_block(nodes);
   });
   holders.reset();
   for (FuzzyRule* rule : fuzzy_rules) {
-    if (index != nullptr) index->begin_series(rule->key_count());
+    if (lists_keys) found.all_keys.emplace_back(view.workspace);
     rule->score_blocks(scope, [&](const Hash128& key, std::span<const RecordNo> records) {
-      for (size_t i = 0; index != nullptr && i < records.size(); ++i) index->append(key, records[i]);
+      for (const RecordNo record : records) list_key(key, record);
       return may_link(*rule, key, records.front(), records.size());
     });
   }
-  if (index != nullptr) index->end_rebuild();
   found.conflict_values = conflicts.number_values(scope.size());
   return found;
 }

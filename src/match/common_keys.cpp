@@ -1,28 +1,25 @@
 #include "match/common_keys.h"
 
 #include "base/bytes.h"
+#include "store/edits.h"
 
 namespace er::match {
-namespace {
 
-enum CommonColumn : size_t { key_hash, rule_name, value, records };
+using store::tables;
 
-}  // namespace
-
-CommonKeys::CommonKeys(store::Batch& batch)
-    : table_(batch, "er_common_keys",
-             {{"key_hash", BYTEAOID}, {"rule", TEXTOID}, {"value", TEXTOID}, {"records", INT8OID}}),
-      any_(table_.first(0, {}) != nullptr) {}
+CommonKeys::CommonKeys(const store::View& view)
+    : table_(view, tables.common_keys), any_(table_.first(tables.common_keys.by_hash, {}) != nullptr) {}
 
 const CommonKey* CommonKeys::find(const Hash128& key) {
   if (!any_) return nullptr;
   if (const auto found = known_.find(key); found != known_.end()) return &found->second;
   const Datum bytes = pg::make_text(bytes_of(key));
-  const pg::StoredRow* row = table_.first(0, {bytes});
+  const pg::StoredRow* row = table_.first(tables.common_keys.by_hash, {bytes});
   pfree(DatumGetPointer(bytes));
   if (row == nullptr) return nullptr;
-  return &(
-      known_[key] = {key, std::string(row->text(rule_name)), std::string(row->text(value)), row->integer(records)});
+  known_[key] = {key, std::string(row->text(tables.common_keys.rule)), std::string(row->text(tables.common_keys.value)),
+                 row->integer(tables.common_keys.holders)};
+  return &known_[key];
 }
 
 std::optional<int64_t> CommonKeys::count_of(const Hash128& key) {
@@ -30,32 +27,39 @@ std::optional<int64_t> CommonKeys::count_of(const Hash128& key) {
   return common != nullptr && common->count > 0 ? std::optional(common->count) : std::nullopt;
 }
 
-void CommonKeys::note(std::span<const CommonKey> keys) {
-  for (const auto& [key, rule, text, count] : keys) {
-    // Its holders may spell it differently, and which of them is at hand must not cause a write.
-    CommonKey& known = known_[key];
-    known = {key, rule, known.text.empty() ? text : known.text, count};
-    any_ = true;
-  }
+void CommonKeys::note(const CommonKey& common) {
+  // Records may spell one key differently. The stored spelling stays, so that the row is not rewritten.
+  CommonKey& known = known_[common.key];
+  known = {common.key, common.rule, known.text.empty() ? common.text : known.text, common.count};
+  any_ = true;
 }
 
 void CommonKeys::start_over() {
   known_.clear();
   table_.scan([&](const pg::StoredRow& row) {
-    if (row.text(key_hash).size() == sizeof(Hash128)) known_[load<Hash128>(row.text(key_hash))].text = row.text(value);
+    known_[load<Hash128>(row.text(tables.common_keys.key_hash))].text = row.text(tables.common_keys.value);
   });
 }
 
-void CommonKeys::store() {
-  for (const auto& [key, common] : known_) {
-    const Datum bytes = pg::make_text(bytes_of(key));
+std::vector<CommonKey> CommonKeys::known() const {
+  std::vector<CommonKey> keys;
+  for (const auto& [key, common] : known_) keys.emplace_back(common).key = key;
+  return keys;
+}
+
+void store_common_keys(const store::View& view, store::Output& output, std::span<const CommonKey> keys) {
+  if (keys.empty()) return;
+  store::TableView table(view, tables.common_keys);
+  store::Edits edits(table, output);
+  for (const CommonKey& common : keys) {
+    const Datum bytes = pg::make_text(bytes_of(common.key));
     if (common.count == 0) {
-      table_.remove_all(0, {bytes});
+      edits.remove_all(tables.common_keys.by_hash, {bytes});
     } else {
-      table_.put({bytes, pg::make_text(common.rule), pg::make_text(common.text), Int64GetDatum(common.count)});
+      edits.put({bytes, pg::make_text(common.rule), pg::make_text(common.text), Int64GetDatum(common.count)});
     }
   }
-  table_.sync();
+  edits.finish();
 }
 
 }  // namespace er::match

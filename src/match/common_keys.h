@@ -4,9 +4,10 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "base/hash.h"
-#include "store/versioned_table.h"
+#include "store/output.h"
 
 namespace er::match {
 
@@ -20,26 +21,29 @@ struct CommonKey {
 // The keys that too many records share to mean anything: the rows of `common_keys`.
 class CommonKeys {
  public:
-  explicit CommonKeys(store::Batch& batch);
+  explicit CommonKeys(const store::View& view);
 
   bool any() const { return any_; }
 
   // How many records share it; nothing if it is not common.
   std::optional<int64_t> count_of(const Hash128& key);
 
-  void note(std::span<const CommonKey> keys);
+  void note(const CommonKey& common);
 
   // For a batch that counts every key: only those that it notes will remain.
   void start_over();
 
-  void store();
+  // The keys that were read or noted.
+  std::vector<CommonKey> known() const;
 
  private:
   const CommonKey* find(const Hash128& key);
 
-  store::VersionedTable table_;
+  store::TableView table_;
   bool any_ = false;
   std::map<Hash128, CommonKey> known_;
 };
+
+void store_common_keys(const store::View& view, store::Output& output, std::span<const CommonKey> keys);
 
 }  // namespace er::match

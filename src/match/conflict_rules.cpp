@@ -8,19 +8,19 @@
 
 namespace er::match {
 
-ConflictRules::ConflictRules(store::Batch& batch, const store::ConfigRows& rules)
-    : attributes_(batch.entity.main_dataset().attributes) {
+ConflictRules::ConflictRules(const store::View& view, const catalog::MatchRules& rules)
+    : attributes_(view.config.main_dataset().attributes) {
   std::set<size_t> positions;
-  for (const store::ConfigRow& rule : rules) {
-    if (rule.text("kind") != "conflict") continue;
-    for (const std::string& name : pg::parse_names(rule.text("keys"), "columns")) {
+  for (const catalog::MatchRule& rule : rules) {
+    if (rule.method != catalog::MatchRule::Method::conflict) continue;
+    for (const std::string& name : pg::parse_names(rule.keys, "columns")) {
       positions.insert(
-          pg::require_column(attributes_, name, concat("for rule ", quoted_name(rule.text("rule")), ", the entity")));
+          pg::require_column(attributes_, name, concat("for rule ", quoted_name(rule.name), ", the entity")));
     }
   }
   for (const size_t position : positions) {
     watched_.push_back(
-        {position, {attributes_[position], pg::Canonical::Text::folded}, std::make_unique<Sorter>(batch.workspace)});
+        {position, {attributes_[position], pg::Canonical::Text::folded}, std::make_unique<Sorter>(view.workspace)});
   }
 }
 

@@ -6,14 +6,14 @@
 #include "base/links.h"
 #include "base/sorter.h"
 #include "pg/canonical.h"
-#include "store/batch.h"
+#include "store/view.h"
 
 namespace er::match {
 
 // er.add_conflict_rule: the columns of which a cluster may hold only one value. Text compares as in match keys.
 class ConflictRules {
  public:
-  ConflictRules(store::Batch& batch, const store::ConfigRows& rules);
+  ConflictRules(const store::View& view, const catalog::MatchRules& rules);
 
   void visit(Node node, pg::RowView record);
 

@@ -1,15 +1,15 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <deque>
 #include <memory>
-#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "base/hash.h"
-#include "pg/lookup.h"
-#include "pg/table_writer.h"
-#include "store/batch.h"
+#include "base/spool.h"
+#include "store/output.h"
 
 namespace er::match {
 
@@ -22,7 +22,12 @@ namespace er::match {
 // merged as in a binary counter.
 class KeyIndex {
  public:
-  KeyIndex(store::Batch& batch, std::string rules_stamp);
+  using Entry = uint64_t;
+  using Content = std::deque<Spool<Entry>>;  // series of entries, each in the order of its keys
+
+  static Entry entry_of(const Hash128& key, store::RecordNo record);
+
+  KeyIndex(const store::View& view, std::string rules_stamp);
 
   // False too when it has grown so stale that building it again pays.
   bool is_usable() const;
@@ -30,26 +35,19 @@ class KeyIndex {
   // Whether it has the right stamp, and holds just the entries that were written. This reads all of it.
   bool is_intact() const;
 
-  // Not intact, though no rollback has emptied it.
+  // Whether it is lost or damaged. An index that a rollback has emptied is neither.
   bool is_void() const { return is_lost_ || (!segments_.empty() && !is_intact()); }
 
-  // Sorted, without repeats. Valid until the next call.
-  const std::vector<store::RecordNo>& candidates(const Hash128& key);
+  // The records that it, or the sorted `unstored` entries, name for the key: sorted, and valid until the next call.
+  const std::vector<store::RecordNo>& candidates(const Hash128& key, std::span<const Entry> unstored = {});
 
-  void add(const Hash128& key, store::RecordNo record);
-  void store_added();
+  void store_more(store::Output& output, std::vector<Entry> entries);
+  void store_anew(store::Output& output, Content content);
 
-  // Replaces all with `count` entries, which must come in the order of their keys. More such series may follow.
-  void begin_rebuild(size_t count);
-  void begin_series(size_t count);
-  void append(const Hash128& key, store::RecordNo record);
-  void end_rebuild();
-
-  // Drops an index that was built after that batch.
-  static void roll_back(store::Batch& batch, int64_t to_batch);
+  // Empties an index that was built after that batch.
+  static void roll_back(const store::View& view, store::Output& output, int64_t to_batch);
 
  private:
-  using Entry = uint64_t;
   struct Segment {
     int32_t number;
     int32_t chunk_bits;
@@ -61,30 +59,21 @@ class KeyIndex {
   static int32_t chunk_of(const Segment& segment, Entry entry);
   static void append_entries(pg::RowView row, std::vector<Entry>& entries);
   bool is_added(const Segment& segment) const { return segment.built_in != segments_.front().built_in; }
-  void clear();
   const std::vector<Entry>& chunk(const Segment& segment, int32_t number);
-  void take_back_last_segment();
-  void begin_segment(size_t count);
-  void append(Entry entry);
-  void write_chunk();
-  void write_row(int32_t segment, int32_t chunk, std::string_view bytes);
-  void end_segment();
-  pg::TableWriter& writer();
+  void write_segment(pg::TableWriter& writer, Spool<Entry>& entries);
+  void write_row(pg::TableWriter& writer, int32_t segment, int32_t chunk, std::string_view bytes);
+  void write_directory(pg::TableWriter& writer);
 
-  store::Batch& batch_;
-  pg::Arena memory_;
+  const store::View& view_;
   std::string stamp_;
   std::unique_ptr<pg::Table> table_;
   pg::Lookup chunks_;
-  std::unique_ptr<pg::TableWriter> writer_;
   std::vector<Segment> segments_;
   bool is_lost_;
   bool has_stamp_ = false;
   boost::unordered_flat_map<int64_t, std::vector<Entry>> read_chunks_;
   size_t read_bytes_ = 0;
   std::vector<store::RecordNo> candidates_;
-  std::vector<Entry> added_;
-  std::vector<Entry> open_chunk_;
 };
 
 }  // namespace er::match

@@ -7,19 +7,19 @@
 namespace er::match {
 namespace {
 
-std::string keys_argument(const store::ConfigRow& config) {
-  return concat("the keys of rule ", quoted_name(config.text("rule")));
+std::string keys_argument(const catalog::MatchRule& config) {
+  return concat("the keys of rule ", quoted_name(config.name));
 }
 
 }  // namespace
 
-KeyRule::KeyRule(Workspace& workspace, const store::ConfigRow& config, const store::Dataset& dataset)
+KeyRule::KeyRule(Workspace& workspace, const catalog::MatchRule& config, const catalog::Dataset& dataset)
     : KeyedRule(config, dataset),
-      parts_(config.text("keys"), store::readable_columns(dataset), {.argument = keys_argument(config)}),
+      parts_(config.keys, store::readable_columns(dataset), {.argument = keys_argument(config)}),
       condition_(config, dataset),
-      is_for_review_(config.flag("review")),
-      is_case_sensitive_(config.flag("case_sensitive")),
-      most_shared_(config.integer("max_shared")),
+      is_for_review_(config.is_for_review),
+      is_case_sensitive_(config.is_case_sensitive),
+      most_shared_(config.max_shared),
       blocks_(std::in_place, workspace) {
   refuse_volatile(parts_, keys_argument(config));
   for (size_t i = 0; i < parts_.size(); ++i) {
@@ -64,8 +64,8 @@ void KeyRule::for_each_block(FunctionRef<void(std::vector<Node>&)> visit) {
   blocks_.reset();
 }
 
-// Pairs are taken in the order of their nodes, as the contract says. Without a condition few need trying: once a node
-// has joined an earlier one of its block, that one has made each link that it could make, or was refused for good.
+// Pairs are taken in the order of their nodes, as the manual says. Without a condition, a node that has joined an
+// earlier one of its block is retired: the earlier node has already tried every link that this one could make.
 void KeyRule::link(store::Scope& scope, LinkSink& sink) {
   if (is_for_review_) return raise_doubts(scope, sink);
   Followers followers(scope.size(), condition_.is_set() ? Followers::Skip::own_cluster : Followers::Skip::retired,
@@ -88,7 +88,7 @@ void KeyRule::raise_doubts(store::Scope& scope, LinkSink& sink) {
   Followers followers(scope.size(), Followers::Skip::own_cluster, sink);
   std::vector<bool> is_seen(scope.size());
   for_each_block([&](std::vector<Node>& nodes) {
-    if (!condition_.is_set()) {  // a cluster's first node then speaks for it
+    if (!condition_.is_set()) {  // one node of each cluster is then enough
       std::erase_if(nodes, [&](Node node) {
         const bool was_seen = is_seen[sink.cluster_of(node)];
         is_seen[sink.cluster_of(node)] = true;

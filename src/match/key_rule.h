@@ -9,7 +9,7 @@ namespace er::match {
 // er.add_match_rule: links the records that are equal on some expressions.
 class KeyRule final : public KeyedRule {
  public:
-  KeyRule(Workspace& workspace, const store::ConfigRow& config, const store::Dataset& dataset);
+  KeyRule(Workspace& workspace, const catalog::MatchRule& config, const catalog::Dataset& dataset);
 
   size_t most_shared() const override { return most_shared_; }
   std::string key_text(pg::RowView record, const Hash128& key) override;

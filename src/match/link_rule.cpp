@@ -24,11 +24,11 @@ void refuse_volatile(const pg::Expressions& expressions, const std::string& argu
               "Matching must give the same answer for the same records. If the function does, declare it IMMUTABLE.");
 }
 
-PairCondition::PairCondition(const store::ConfigRow& config, const store::Dataset& dataset)
+PairCondition::PairCondition(const catalog::MatchRule& config, const catalog::Dataset& dataset)
     : columns_(store::readable_columns(dataset)), kept_row_(columns_.size()) {
-  if (!config.has("condition")) return;
-  description_ = concat("the condition of rule ", quoted_name(config.text("rule")));
-  condition_ = pg::Expressions::condition(config.text("condition"), columns_, description_, true);
+  if (!config.condition) return;
+  description_ = concat("the condition of rule ", quoted_name(config.name));
+  condition_ = pg::Expressions::condition(*config.condition, columns_, description_, true);
   refuse_volatile(*condition_, description_);
 }
 

@@ -17,7 +17,7 @@ namespace er::match {
 // rule and on which keys are common, and on nothing else: that lets a batch look only around what has changed.
 class LinkRule {
  public:
-  explicit LinkRule(const store::ConfigRow& config) : name_(config.text("rule")) {}
+  explicit LinkRule(const catalog::MatchRule& config) : name_(config.name) {}
   virtual ~LinkRule() = default;
 
   const std::string& name() const { return name_; }
@@ -35,7 +35,7 @@ class LinkRule {
 // A rule that links only records which share one of its keys.
 class KeyedRule : public LinkRule {
  public:
-  KeyedRule(const store::ConfigRow& config, const store::Dataset& dataset)
+  KeyedRule(const catalog::MatchRule& config, const catalog::Dataset& dataset)
       : LinkRule(config), layout_(dataset), seed_(hash64(name())) {}
 
   // Each once, and none unless the record is active. Valid until the next call.
@@ -62,7 +62,7 @@ class KeyedRule : public LinkRule {
 // A rule's `condition`, which may hold either way round.
 class PairCondition {
  public:
-  PairCondition(const store::ConfigRow& config, const store::Dataset& dataset);
+  PairCondition(const catalog::MatchRule& config, const catalog::Dataset& dataset);
 
   bool is_set() const { return condition_ != nullptr; }
   bool holds(pg::RowView a, pg::RowView b);

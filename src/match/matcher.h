@@ -12,9 +12,9 @@ namespace er::match {
 // A ruleset's rules, compiled.
 class Matcher {
  public:
-  Matcher(store::Batch& batch, store::ConfigRows rules);
+  Matcher(const store::View& view, catalog::MatchRules rules);
 
-  const store::ConfigRows& config() const { return config_; }
+  const catalog::MatchRules& config() const { return config_; }
 
   // All rules, in the order in which their links are taken, and those of them that are of one kind.
   const std::vector<std::unique_ptr<LinkRule>>& rules() const { return rules_; }
@@ -27,17 +27,17 @@ class Matcher {
     return found;
   }
 
-  // For the start of a run, and not of a steward's call: reads outside pairs, and trains the rules that have no model.
-  // Records whose links that changes go into the batch's `work.to_match`.
-  void refresh(store::Scope& scope, std::span<const std::string> skip_guard) const;
-
-  // Of all that the links depend on, but the records.
+  // A stamp of everything that the links depend on, apart from the records.
   std::string stamp() const;
 
  private:
-  store::Batch& batch_;
-  store::ConfigRows config_;
+  const store::View& view_;
+  catalog::MatchRules config_;
   std::vector<std::unique_ptr<LinkRule>> rules_;
 };
+
+// Notes that the stored clusters reflect the configured rules, and drops the pairs and models that no rule has any
+// more.
+void put_rules_into_effect(const store::View& view, store::Output& output);
 
 }  // namespace er::match

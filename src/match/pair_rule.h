@@ -5,22 +5,14 @@
 
 namespace er::match {
 
-// er.add_match_pairs: links the pairs in a relation that another matcher fills.
+// er.add_match_pairs: links the pairs that another matcher has given, as GivenPairs has stored them.
 class PairRule final : public LinkRule, public Partners {
  public:
-  PairRule(store::Batch& batch, const store::ConfigRow& config);
+  PairRule(const store::View& view, const catalog::MatchRule& config);
 
-  // Fails if the relation lacks a column.
-  static std::string query_of(const std::string& name);
-  static pg::ResultTypes query_types() { return {TEXTOID, TEXTOID, TEXTOID, TEXTOID, FLOAT8OID}; }
-
-  // Reads the relation, and stores the pairs that differ.
-  void refresh(store::Scope& scope, bool skips_guard);
   void link(store::Scope& scope, LinkSink& sink) override;
 
  private:
-  store::Batch& batch_;
-  store::ConfigRow config_;
   PairCondition condition_;
   double merge_at_;
 };

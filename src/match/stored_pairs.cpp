@@ -1,11 +1,13 @@
 #include "match/stored_pairs.h"
 
 #include "base/bytes.h"
+#include "store/gather_named.h"
 
 namespace er::match {
 namespace {
 
 using store::RecordNo;
+using store::tables;
 
 RecordNo record_in(pg::RowView pair, size_t column) { return static_cast<RecordNo>(pair.integer(column)); }
 
@@ -13,51 +15,62 @@ Datum end_of(std::string_view key, size_t end) { return UInt32GetDatum(load_sort
 
 }  // namespace
 
-std::string StoredPairs::key_of(RecordNo a, RecordNo b) {
+std::string pair_key(RecordNo a, RecordNo b) {
   std::string key;
   for (const RecordNo end : {std::min(a, b), std::max(a, b)}) append_sortable(key, static_cast<uint32_t>(end));
   return key;
 }
 
-void StoredPairs::replace(store::Scope& scope, const std::string& rule_name, Sorter& pairs) {
-  Sorter before(workspace_);
-  scope.for_each_row_of(*this, by_first, [&](Node, const pg::StoredRow& pair) {
-    if (pair.text(rule) == rule_name)
-      before.add(key_of(record_in(pair, first_record), record_in(pair, second_record)), {});
+void store_pairs(const store::View& view, store::Output& output, store::Scope& scope, const std::string& rule,
+                 Sorter& pairs) {
+  store::TableView table(view, tables.pairs);
+  Sorter before(view.workspace);
+  scope.for_each_row_of(table, tables.pairs.by_a, [&](Node, const pg::StoredRow& pair) {
+    if (pair.text(tables.pairs.rule) == rule)
+      before.add(pair_key(record_in(pair, tables.pairs.record_a), record_in(pair, tables.pairs.record_b)), {});
   });
-  const Datum name = pg::make_text(rule_name);
+  store::Edits edits(table, output);
+  const Datum name = pg::make_text(rule);
   Sorter::Reader stored = before.read();
   Sorter::Reader wanted = pairs.read();
   for (bool has_stored = stored.next(), has_wanted = wanted.next(); has_stored || has_wanted;) {
     if (!has_wanted || (has_stored && stored.key() < wanted.key())) {
-      remove_all(by_rule, {name, end_of(stored.key(), 0), end_of(stored.key(), 1)});
+      edits.remove_all(tables.pairs.by_rule, {name, end_of(stored.key(), 0), end_of(stored.key(), 1)});
       has_stored = stored.next();
       continue;
     }
-    put({name, end_of(wanted.key(), 0), end_of(wanted.key(), 1), Float8GetDatum(load<double>(wanted.payload()))});
+    edits.put({name, end_of(wanted.key(), 0), end_of(wanted.key(), 1), Float8GetDatum(load<double>(wanted.payload()))});
     if (has_stored && stored.key() == wanted.key()) has_stored = stored.next();
     has_wanted = wanted.next();
   }
-  sync();
+  edits.finish();
+}
+
+void drop_unused_pairs(const store::View& view, store::Output& output) {
+  using enum catalog::MatchRule::Method;
+  store::TableView table(view, tables.pairs);
+  store::Edits edits(table, output);
+  table.scan([&](const pg::StoredRow& pair) {
+    const auto has_it = [&](const catalog::MatchRule& rule) {
+      return rule.name == pair.text(tables.pairs.rule) && (rule.method == pairs || rule.method == fuzzy);
+    };
+    if (std::ranges::none_of(view.config.configured.match, has_it)) edits.remove(pair);
+  });
+  edits.finish();
 }
 
 bool Partners::is_own(const pg::StoredRow& pair) const {
-  return pair.text(StoredPairs::rule) == rule_ && pair.real(StoredPairs::score) >= least_score_;
+  return pair.text(tables.pairs.rule) == rule_ && pair.real(tables.pairs.score) >= least_score_;
 }
 
 void Partners::gather(store::Scope& scope, RecordNo record) {
-  if (!pairs_) {
-    // The rule that first fills the table builds its indexes, and nobody may have it open then.
-    if (batch_.table("er_pairs").filled_in == 0) return;
-    const pg::AllocateIn own(memory_);
-    pairs_.emplace(batch_);
-  }
-  for (const size_t index : {StoredPairs::by_first, StoredPairs::by_second}) {
-    const size_t other = index == StoredPairs::by_first ? StoredPairs::second_record : StoredPairs::first_record;
-    pairs_->find(index, {Int32GetDatum(record)}, [&](const pg::StoredRow& pair) {
-      if (is_own(pair)) scope.gather(record_in(pair, other));
+  const auto gather_other_ends = [&](size_t index, size_t other_end) {
+    pairs_.find(index, {Int32GetDatum(record)}, [&](const pg::StoredRow& pair) {
+      if (is_own(pair)) store::gather_named(scope, tables.pairs, pair, other_end);
     });
-  }
+  };
+  gather_other_ends(tables.pairs.by_a, tables.pairs.record_b);
+  gather_other_ends(tables.pairs.by_b, tables.pairs.record_a);
 }
 
 }  // namespace er::match

@@ -1,6 +1,6 @@
+// The table er_pairs: what outside matchers gave in the last run, and what fuzzy rules found between clusters.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "base/sorter.h"
@@ -8,33 +8,21 @@
 
 namespace er::match {
 
-// The pairs that outside matchers gave in the last run, and those that fuzzy rules found between clusters: by record
-// number, the lower one first.
-class StoredPairs : public store::VersionedTable {
- public:
-  enum Index : size_t { by_rule, by_first, by_second };
-  enum Column : size_t { rule, first_record, second_record, score };
+// Bytes that sort as the table does: by record number, the lower one first.
+std::string pair_key(store::RecordNo a, store::RecordNo b);
 
-  explicit StoredPairs(store::Batch& batch)
-      : VersionedTable(batch, "er_pairs",
-                       {{"rule", TEXTOID}, {"record_a", INT4OID}, {"record_b", INT4OID}, {"score", FLOAT8OID}}),
-        workspace_(batch.workspace) {}
+// Makes these a rule's only pairs in the scope. Each has a pair_key as its key, and its score as its payload.
+void store_pairs(const store::View& view, store::Output& output, store::Scope& scope, const std::string& rule,
+                 Sorter& pairs);
 
-  // Bytes that sort as the table does.
-  static std::string key_of(store::RecordNo a, store::RecordNo b);
-
-  // Makes these a rule's only pairs in the scope, writing only what differs. Each has such a key, and its score.
-  void replace(store::Scope& scope, const std::string& rule_name, Sorter& pairs);
-
- private:
-  Workspace& workspace_;
-};
+// Drops the pairs of the rules that are no longer configured.
+void drop_unused_pairs(const store::View& view, store::Output& output);
 
 // The part of a rule that has stored pairs. It finds the records that they name beside a record.
 class Partners {
  public:
-  Partners(store::Batch& batch, std::string rule, double least_score)
-      : batch_(batch), rule_(std::move(rule)), least_score_(least_score) {}
+  Partners(const store::View& view, std::string rule, double least_score)
+      : pairs_(view, store::tables.pairs), rule_(std::move(rule)), least_score_(least_score) {}
 
   void gather(store::Scope& scope, store::RecordNo record);
 
@@ -42,12 +30,11 @@ class Partners {
   // Whether the pair is of this rule, and scores enough.
   bool is_own(const pg::StoredRow& pair) const;
 
+  store::TableView pairs_;
+
  private:
-  store::Batch& batch_;
   std::string rule_;
   double least_score_;
-  pg::Arena memory_;
-  std::optional<StoredPairs> pairs_;
 };
 
 }  // namespace er::match

@@ -170,9 +170,9 @@ const StoredRow* Lookup::first_from(Key key) {
   return next();
 }
 
-const StoredRow* Lookup::last() {
+const StoredRow* Lookup::last(Key key) {
   is_walking_ = is_at_first_ = false;
-  start({});
+  start(key);
   return fetch(false);
 }
 

@@ -29,8 +29,8 @@ class Lookup {
   // The same, but the last value of `key`, which is not NULL, is the least that its column may have.
   const StoredRow* first_from(Key key);
 
-  // The row with the greatest key.
-  const StoredRow* last();
+  // The last row, in the index's order, whose first columns equal `key`.
+  const StoredRow* last(Key key = {});
 
  private:
   void start(Key key, bool is_lower_bound = false);

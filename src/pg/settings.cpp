@@ -1,5 +1,6 @@
 #include "pg/settings.h"
 
+#include <array>
 #include <climits>
 #include <thread>
 #include <utility>
@@ -20,6 +21,7 @@ constexpr int most_default_threads = 4;
 
 int work_mem_kb = default_work_mem_kb;
 int threads = 0;
+int path = 0;
 int batch_size = default_batch_size;
 
 }  // namespace
@@ -32,8 +34,15 @@ void define_settings() {
                           &threads, 0, 0, 64, PGC_USERSET, 0, nullptr, nullptr, nullptr);
   DefineCustomIntVariable("er.batch_size", "Rows handed on at a time.", nullptr, &batch_size, default_batch_size, 1,
                           1'000'000, PGC_USERSET, 0, nullptr, nullptr, nullptr);
+  static constexpr std::array<config_enum_entry, 4> paths{
+      {{"none", 0, false}, {"gathered", 1, false}, {"whole", 2, false}, {}}};
+  DefineCustomEnumVariable("er.force_path", "For developers: gather the records around a change, or read them all.",
+                           nullptr, &path, 0, paths.data(), PGC_USERSET, GUC_NO_SHOW_ALL | GUC_NOT_IN_SAMPLE, nullptr,
+                           nullptr, nullptr);
   MarkGUCPrefixReserved("er");
 }
+
+ForcedPath forced_path() { return static_cast<ForcedPath>(path); }
 
 Workspace make_workspace() {
   static const size_t cores = std::clamp<size_t>(std::thread::hardware_concurrency(), 1, most_default_threads);

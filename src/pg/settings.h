@@ -6,8 +6,11 @@
 
 namespace er::pg {
 
-// Defines er.work_mem, er.threads and er.batch_size.
 void define_settings();
+
+// The developers' setting er.force_path: whether a batch gathers the records around a change, or reads them all.
+enum class ForcedPath { none, gathered, whole };
+ForcedPath forced_path();
 
 // A workspace by those settings, spilling to the server's temporary files.
 Workspace make_workspace();

@@ -18,11 +18,11 @@ pg::Value flattened(const pg::Column& column, pg::Value value) {
 
 }  // namespace
 
-std::unique_ptr<CompiledRules> CompiledRules::of(const Rules& rules, Phase phase, const store::Dataset& dataset) {
+std::unique_ptr<CompiledRules> CompiledRules::of(const Rules& rules, Phase phase, const catalog::Dataset& dataset) {
   return rules.of(phase, dataset).empty() ? nullptr : std::make_unique<CompiledRules>(rules, phase, dataset);
 }
 
-CompiledRules::CompiledRules(const Rules& rules, Phase phase, const store::Dataset& dataset) : phase_(phase) {
+CompiledRules::CompiledRules(const Rules& rules, Phase phase, const catalog::Dataset& dataset) : phase_(phase) {
   const pg::Columns columns = phase == Phase::source ? store::readable_columns(dataset) : dataset.attributes;
   const Rules own = rules.of(phase, dataset);
   for (const Rule& rule : own.all()) {

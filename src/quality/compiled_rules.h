@@ -13,9 +13,9 @@ namespace er::quality {
 class CompiledRules : public store::RowRules {
  public:
   // Null if the dataset has no rule in that phase.
-  static std::unique_ptr<CompiledRules> of(const Rules& rules, Phase phase, const store::Dataset& dataset);
+  static std::unique_ptr<CompiledRules> of(const Rules& rules, Phase phase, const catalog::Dataset& dataset);
 
-  CompiledRules(const Rules& rules, Phase phase, const store::Dataset& dataset);
+  CompiledRules(const Rules& rules, Phase phase, const catalog::Dataset& dataset);
 
   void apply(std::span<store::CheckedRow* const> rows) override;
 

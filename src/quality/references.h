@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
@@ -13,60 +14,61 @@
 
 namespace er::quality {
 
-// Columns that hold a source key, as er.add_reference configured them.
-class Reference {
- public:
-  enum class OnError { row, parent, warn };
+class References;
 
-  Reference(const store::Entity& entity, const store::ConfigRow& config);
+// Columns that hold the source key of another record.
+class Reference : public catalog::Reference {
+ public:
+  Reference(References& owner, const catalog::Reference& configured);
 
   // Empty if the columns are all missing. Valid until the next call.
   std::optional<SourceKey> target_of(pg::RowView record);
-  size_t first_column() const { return first_column_; }
 
-  std::string rule;
-  const store::Dataset& dataset;
-  std::string target_entity;
-  bool is_internal;  // to a record of its own entity
-  OnError on_error;
+  const std::vector<size_t> attributes;  // the positions of its columns
+  const bool is_internal;                // to a record of its own entity
 
  private:
-  Reference(const store::Entity& entity, const store::ConfigRow& config, const std::vector<size_t>& columns);
-
-  std::string target_source_;
-  size_t first_column_;
+  References& owner_;
   pg::KeyText key_text_;
-  std::unique_ptr<store::KeySpelling> spelling_;
+  std::optional<store::KeySpelling> spelling_;  // made at first use, as the target need not exist before that
 };
 
 // All of an entity's references, in the order of their names.
 class References {
  public:
-  explicit References(store::Batch& batch);
+  explicit References(const store::View& view);
+  References(const References&) = delete;
+  References& operator=(const References&) = delete;
 
   bool empty() const { return references_.empty(); }
-  std::vector<Reference>& all() { return references_; }
-  std::span<Reference* const> of(const store::Dataset& dataset) { return by_dataset_[&dataset]; }
+  std::deque<Reference>& all() { return references_; }
+  std::span<Reference* const> of(const catalog::Dataset& dataset) { return by_dataset_[&dataset]; }
 
   // Opened at first use.
   Target& target(const std::string& entity);
 
   // Visits the active records that have a reference for which `is_concerned` holds.
   void scan(FunctionRef<bool(Reference&, SourceKey)> is_concerned,
-            FunctionRef<void(const store::Dataset&, pg::RowView)> visit);
+            FunctionRef<void(const catalog::Dataset&, pg::RowView)> visit);
 
-  // For each target that has any: its changes since the last such call. Losses are those of other entities only.
-  std::map<std::string, ChangedKeys> take_changes(store::Applied& applied, Target::Change change);
+  // By target entity. Losses are those of other entities only.
+  using Changes = std::map<std::string, ChangedKeys>;
+
+  // The changes since they were last taken. take_changes leaves out the targets that have none.
+  Changes peek_changes(const store::Applied& applied, Target::Change change);
+  Changes take_changes(store::Applied& applied, store::Output& output, Target::Change change);
 
   // The <rule>_global_id columns. They last as long as this object.
-  std::vector<store::DerivedColumn> derived_columns(const store::Dataset& dataset);
+  std::vector<store::DerivedColumn> derived_columns(const catalog::Dataset& dataset);
 
  private:
-  store::Batch& batch_;
+  friend class Reference;
+
+  const store::View& view_;
   pg::Arena memory_;
-  std::vector<Reference> references_;
-  std::map<const store::Dataset*, std::vector<Reference*>> by_dataset_;
   std::map<std::string, Target> targets_;
+  std::deque<Reference> references_;
+  std::map<const catalog::Dataset*, std::vector<Reference*>> by_dataset_;
 };
 
 }  // namespace er::quality

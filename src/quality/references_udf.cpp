@@ -1,8 +1,6 @@
+#include "catalog/borrowed_entity.h"
 #include "pg/arguments.h"
-#include "quality/references.h"
-#include "store/borrowed_entity.h"
-#include "store/dry_batch.h"
-#include "store/source_names.h"
+#include "quality/target.h"
 
 namespace er::quality {
 namespace {
@@ -10,9 +8,9 @@ namespace {
 // Any role can make a schema that only looks like an entity, and that must not stop the caller.
 bool refers_to(const std::string& entity, const std::string& target) try {
   bool found = false;
-  store::Entity(entity).open("er_references", {{"target_entity", TEXTOID}})->scan([&](const pg::StoredRow& reference) {
-    found = found || reference.text(0) == target;
-  });
+  catalog::Entity(entity)
+      .open_unchecked(tables.references.name(), {{"target_entity", TEXTOID}})
+      ->scan([&](const pg::StoredRow& reference) { found = found || reference.text(0) == target; });
   return found;
 } catch (const Error&) {
   return false;
@@ -21,7 +19,7 @@ bool refers_to(const std::string& entity, const std::string& target) try {
 }  // namespace
 
 ER_FUNCTION(er_entities_referring_to) {
-  const store::BorrowedEntity target(pg::Arguments(fcinfo).text(0));
+  const catalog::BorrowedEntity target(pg::Arguments(fcinfo).text(0));
   std::vector<std::string> names;
   target.execute(
       "SELECT nspname::text FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace "
@@ -31,17 +29,17 @@ ER_FUNCTION(er_entities_referring_to) {
   return pg::make_array(names);
 }
 
-// What a reference says of its target is checked once, when it is added: the target is not this owner's to keep.
+// What a reference says of its target is checked only when it is added, as another owner may change the target later.
 ER_FUNCTION(er_check_reference) {
   const pg::Arguments arguments(fcinfo);
-  store::BorrowedEntity entity(arguments.text(0));
-  store::DryBatch batch(entity);
-  for (const store::ConfigRow& reference : entity.config("er_references", "rule", arguments.text(1))) {
-    const store::Entity named(reference.text("target_entity"));
-    const Target target(batch, named.name());
+  const catalog::BorrowedEntity entity(arguments.text(0));
+  const store::View view(entity);
+  for (const catalog::Reference& reference : view.config.references) {
+    if (reference.rule != arguments.text(1)) continue;
+    const Target target(view, catalog::Entity(reference.target_entity).name());
+    const catalog::Configuration& config = target.view().config;
     // A target without sources may be set up later.
-    if (reference.has("target_source") && !store::source_names(target.entity()).empty())
-      store::require_source(target.entity(), reference.text("target_source"));
+    if (!reference.target_source.empty() && !config.sources.empty()) config.source(reference.target_source);
   }
   return 0;
 }

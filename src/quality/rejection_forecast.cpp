@@ -18,17 +18,37 @@ bool have_same_target(Reference& reference, pg::RowView a, pg::RowView b) {
 
 }  // namespace
 
-RejectionForecast::RejectionForecast(store::Batch& batch, References& references)
-    : batch_(batch),
+RejectionForecast::RejectionForecast(const store::View& view, References& references,
+                                     FunctionRef<void(AddRow)> show_rows, const Sources& retried_sources,
+                                     bool distrusts_stored)
+    : view_(view),
       references_(references),
-      own_dataset_(batch.entity.main_dataset()),
+      own_dataset_(view.config.main_dataset()),
       layout_(own_dataset_),
-      rows_(batch.workspace),
-      graph_(batch.workspace),
-      facts_(batch.workspace),
-      causes_(batch.workspace),
+      records_(view, own_dataset_),
+      numbers_and_states_(records_, tables.records.by_key, records_.last_number(), view.workspace,
+                          [this](pg::RowView record) {
+                            return int64_t{layout_.number_of(record)} << CHAR_BIT |
+                                   static_cast<uint8_t>(layout_.state_of(record));
+                          }),
+      rows_(view.workspace),
+      graph_(view.workspace),
+      facts_(view.workspace),
+      causes_(view.workspace),
       nowhere_(row_named({"/", {}, {}})),
-      blockings_(batch.workspace) {}
+      blockings_(view.workspace) {
+  show_rows([&](const catalog::Dataset& dataset, const store::Versions& versions) { add(dataset, versions); });
+  add_stored_rejects(retried_sources);
+  spread();
+  bool has_loss = distrusts_stored;
+  for (Record record = 0; record < facts_.size() && !has_loss; ++record) {
+    has_loss = facts_[record].was_active && graph_.is_lost(record);
+  }
+  has_scanned_stored_ = has_loss && std::ranges::any_of(references.all(), &Reference::is_internal);
+  if (!has_scanned_stored_) return;
+  scan_stored();
+  spread();
+}
 
 RejectionForecast::Record RejectionForecast::row_named(const RowName& name) {
   const Record row = rows_.number_of(name);
@@ -58,7 +78,7 @@ bool RejectionForecast::comes_first(const Fall& a, const Fall& b) const {
   return std::pair(name(a.root), name(a.dependency)) < std::pair(name(b.root), name(b.dependency));
 }
 
-void RejectionForecast::add(const store::Dataset& dataset, const store::Versions& versions) {
+void RejectionForecast::add(const catalog::Dataset& dataset, const store::Versions& versions) {
   if (versions.stored != nullptr) {
     std::vector<bool>& shown = shown_[&dataset];
     const auto number = static_cast<size_t>(store::RecordLayout(dataset).number_of(*versions.stored));
@@ -106,7 +126,7 @@ void RejectionForecast::add_version(Record record, Version version, const store:
   for (Reference* reference : references_.of(own_dataset_)) add_dependency(*reference, row.values, version);
 }
 
-void RejectionForecast::add_child(const store::Dataset& dataset, const store::Versions& versions) {
+void RejectionForecast::add_child(const catalog::Dataset& dataset, const store::Versions& versions) {
   const store::RecordLayout layout(dataset);
   if (versions.deletes) return;
   std::optional<pg::RowView> kept;
@@ -126,14 +146,14 @@ void RejectionForecast::add_child(const store::Dataset& dataset, const store::Ve
 }
 
 void RejectionForecast::add_dependency(Reference& reference, pg::RowView row, Version version) {
-  const bool is_child = reference.dataset.is_child();
-  const store::RecordLayout layout(reference.dataset);
+  const bool is_child = reference.dataset->is_child();
+  const store::RecordLayout layout(*reference.dataset);
   if (reference.on_error != (is_child ? Reference::OnError::parent : Reference::OnError::row)) return;
   const std::optional<SourceKey> key = reference.target_of(row);
   if (!key || (!reference.is_internal && references_.target(reference.target_entity).find(*key))) return;
 
   const Record target = reference.is_internal ? row_named({{}, key->source, key->key}) : nowhere_;
-  const Record holder = row_named({reference.dataset.name, layout.source_of(row), layout.key_of(row)});
+  const Record holder = row_named({reference.dataset->name, layout.source_of(row), layout.key_of(row)});
   const Label label = label_of(holder, reference.rule);
   if (!is_child) return graph_.add_dependency(holder, version, target, label);
 
@@ -146,47 +166,25 @@ void RejectionForecast::add_dependency(Reference& reference, pg::RowView row, Ve
   }
 }
 
-void RejectionForecast::add_stored_rejects(const std::set<std::string, std::less<>>& retried_sources) {
-  enum Column : size_t { source, dataset, key, rule, root_source, root_dataset, root_key, root_rule };
-  pg::Fields fields;
-  for (const char* name :
-       {"source_name", "dataset", "source_key", "rule", "root_source", "root_dataset", "root_key", "root_rule"}) {
-    fields.push_back({name, TEXTOID});
-  }
-  batch_.entity.open("er_rejects", fields)->scan([&](const pg::StoredRow& reject) {
-    if (!reject.text(dataset).empty() || !reject[key] || retried_sources.contains(reject.text(source))) return;
-    const Record record = row_named({{}, reject.text(source), reject.text(key)});
+void RejectionForecast::add_stored_rejects(const Sources& retried_sources) {
+  const auto& table = tables.rejects;
+  store::TableView(view_, table).scan([&](const pg::StoredRow& reject) {
+    const RowName name{reject.text(table.dataset), reject.text(table.source_name), reject.text(table.source_key)};
+    if (!name.dataset.empty() || name.key.empty() || retried_sources.contains(name.source)) return;
+    const Record record = row_named(name);
     if (facts_[record].is_known) return;
-    const Label root =
-        reject[root_source]
-            ? label_of(row_named({reject.text(root_dataset), reject.text(root_source), reject.text(root_key)}),
-                       reject.text(root_rule))
-            : label_of(record, reject.text(rule));
+    const RowName root_name{reject.text(table.root_dataset), reject.text(table.root_source),
+                            reject.text(table.root_key)};
+    const Label root = reject[table.root_source] ? label_of(row_named(root_name), reject.text(table.root_rule))
+                                                 : label_of(record, reject.text(table.rule));
     const Fall earlier = graph_.fall(record, incoming);
     if (!earlier || cause_of(root).rule < cause_of(earlier.root).rule) graph_.add_fault(record, incoming, root);
   });
 }
 
-store::Records& RejectionForecast::records() {
-  const pg::AllocateIn own(memory_);
-  return records_ ? *records_ : records_.emplace(batch_, own_dataset_);
-}
-
-void RejectionForecast::close_records() {
-  numbers_and_states_.reset();
-  records_.reset();
-}
-
 RecordOutcome RejectionForecast::stored_outcome_of(SourceKey key) {
   using enum RecordOutcome::State;
-  if (!numbers_and_states_) {
-    const pg::AllocateIn own(memory_);
-    numbers_and_states_.emplace(
-        records(), store::Records::by_key, records().last_number(), batch_.workspace, [this](pg::RowView record) {
-          return int64_t{layout_.number_of(record)} << CHAR_BIT | static_cast<uint8_t>(layout_.state_of(record));
-        });
-  }
-  const std::optional<int64_t> found = numbers_and_states_->find(key.source, key.key);
+  const std::optional<int64_t> found = numbers_and_states_.find(key.source, key.key);
   if (!found) return {};
   const auto state = static_cast<RecordState>(*found & UCHAR_MAX);
   return {.state = state == RecordState::active    ? active
@@ -196,14 +194,14 @@ RecordOutcome RejectionForecast::stored_outcome_of(SourceKey key) {
 }
 
 void RejectionForecast::scan_stored() {
-  for (const store::Dataset& dataset : batch_.entity.datasets()) {
+  for (const catalog::Dataset& dataset : view_.config.datasets) {
     const std::span<Reference* const> references = references_.of(dataset);
     if (dataset.is_child() && std::ranges::count(references, Reference::OnError::parent, &Reference::on_error) == 0)
       continue;
     const std::vector<bool>& shown = shown_[&dataset];
-    const store::Records records(batch_, dataset);
+    const store::Records records(view_, dataset);
     records.scan([&](const pg::StoredRow& row) {
-      batch_.progress.count();
+      view_.progress.count();
       const auto number = static_cast<size_t>(records.layout().number_of(row));
       if (number < shown.size() && shown[number]) return;
       if (!dataset.is_child()) take_as_stored(row_named({{}, layout_.source_of(row), layout_.key_of(row)}), &row);
@@ -227,7 +225,7 @@ void RejectionForecast::spread() {
     const pg::AllocateIn scope(memory);
     std::string text;
     const RowName name = rows_.name_of(record, text);
-    take_as_stored(record, records().keyed(pg::make_text(name.source), pg::make_text(name.key)));
+    take_as_stored(record, records_.keyed(pg::make_text(name.source), pg::make_text(name.key)));
     memory.reset();
   }
   graph_.spread([&](const Fall& a, const Fall& b) { return comes_first(a, b); });
@@ -243,18 +241,6 @@ void RejectionForecast::spread() {
       if (!facts.blocked || comes_first(fall, facts.blocked)) facts.blocked = fall;
     });
   }
-}
-
-bool RejectionForecast::settle(bool distrusts_stored) {
-  spread();
-  bool has_loss = distrusts_stored;
-  for (Record record = 0; record < facts_.size() && !has_loss; ++record) {
-    has_loss = facts_[record].was_active && graph_.is_lost(record);
-  }
-  if (!has_loss || std::ranges::none_of(references_.all(), &Reference::is_internal)) return false;
-  scan_stored();
-  spread();
-  return true;
 }
 
 RecordOutcome RejectionForecast::outcome_of(SourceKey key) {

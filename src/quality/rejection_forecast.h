@@ -22,8 +22,8 @@ struct RecordOutcome {
   store::RecordNo number = 0;                 // if it is stored
 };
 
-// Works out which of the entity's own records a batch will reject, before any is written. For a record that was
-// not added, it tells what is stored.
+// Works out which of the entity's own records a batch will reject, before any is written. For a record that it
+// was not shown, it tells what is stored.
 class RejectionForecast {
  public:
   using Version = RejectionGraph::Version;
@@ -34,29 +34,26 @@ class RejectionForecast {
     store::RootCause root;
   };
 
-  RejectionForecast(store::Batch& batch, References& references);
+  using AddRow = FunctionRef<void(const catalog::Dataset&, const store::Versions&)>;
+  using Sources = std::set<std::string, std::less<>>;
 
-  // The entity's own dataset must come first.
-  void add(const store::Dataset& dataset, const store::Versions& versions);
+  // `show_rows` gives the rows of the batch, the entity's own dataset first. The stored rejects count too, except
+  // those of `retried_sources`, which are all among the rows. With `distrusts_stored`, so do all stored references.
+  RejectionForecast(const store::View& view, References& references, FunctionRef<void(AddRow)> show_rows,
+                    const Sources& retried_sources, bool distrusts_stored);
 
-  // Adds the listed rejects, except those of sources whose rejects were all tried again.
-  void add_stored_rejects(const std::set<std::string, std::less<>>& retried_sources);
-
-  // Returns whether it had to take in the stored rows, because a record that they may refer to is lost.
-  bool settle(bool distrusts_stored);
+  // Whether it had to take in the stored rows, because a record that they may refer to is lost.
+  bool has_scanned_stored() const { return has_scanned_stored_; }
 
   RecordOutcome outcome_of(SourceKey key);
   std::optional<BrokenReference> broken_reference_of(SourceKey key, Version version);
 
-  // The active records with a broken reference in a version that `add` was not given. The load must take that version
+  // The active records with a broken reference in a version that it was not shown. The load must take that version
   // in, to reject it.
   void for_each_record_to_recheck(FunctionRef<void(store::RecordNo, Version)> visit);
 
   // The records that are stored, and have no good version.
   void for_each_withheld(FunctionRef<void(SourceKey)> visit);
-
-  // Must come before the records are synced.
-  void close_records();
 
  private:
   using Record = RejectionGraph::Record;
@@ -74,7 +71,8 @@ class RejectionForecast {
     Record row;
     uint32_t rule;
   };
-  struct Blocking {  // a child row's dependency that keeps out a parent of which no new row has come
+  // A new child row's reference, where no new row has come for its parent. If it breaks, the parent is rejected.
+  struct Blocking {
     Record parent;
     Record target;
     Label label;
@@ -85,33 +83,34 @@ class RejectionForecast {
   store::RootCause cause_of(Label label) const;
   bool comes_first(const RejectionGraph::Fall& a, const RejectionGraph::Fall& b) const;
 
+  void add(const catalog::Dataset& dataset, const store::Versions& versions);
   void add_record(const store::Versions& versions);
   void add_version(Record record, Version version, const store::CheckedRow& row);
-  void add_child(const store::Dataset& dataset, const store::Versions& versions);
+  void add_child(const catalog::Dataset& dataset, const store::Versions& versions);
   void add_dependency(Reference& reference, pg::RowView row, Version version);
+  void add_stored_rejects(const Sources& retried_sources);
   void note_stored(Record record, const pg::RowView* row);
   void take_as_stored(Record record, const pg::RowView* row);
-  store::Records& records();
   RecordOutcome stored_outcome_of(SourceKey key);
   void scan_stored();
   void spread();
 
-  store::Batch& batch_;
+  const store::View& view_;
   References& references_;
-  const store::Dataset& own_dataset_;
+  const catalog::Dataset& own_dataset_;
   store::RecordLayout layout_;
-  pg::Arena memory_;
-  std::optional<store::Records> records_;
-  std::optional<store::KeyDirectory> numbers_and_states_;
+  store::Records records_;
+  store::KeyDirectory numbers_and_states_;
 
   RowNumbers rows_;
   RejectionGraph graph_;
   PagedArray<Facts> facts_;
   std::vector<std::string> rule_names_;
   PagedArray<Cause> causes_;
-  Record nowhere_;                                            // stands for what another entity lacks
-  std::map<const store::Dataset*, std::vector<bool>> shown_;  // by record number
+  Record nowhere_;                                              // stands for what another entity lacks
+  std::map<const catalog::Dataset*, std::vector<bool>> shown_;  // by record number
   PagedArray<Blocking> blockings_;
+  bool has_scanned_stored_ = false;
 };
 
 }  // namespace er::quality

@@ -12,7 +12,7 @@ const char* word_for(State state) {
   return state == State::lost ? "rejected" : state == State::deleted ? "deleted" : "unknown";
 }
 
-bool says_what_is_stored(const store::Dataset& dataset, const store::Versions& versions, pg::RowView row) {
+bool says_what_is_stored(const catalog::Dataset& dataset, const store::Versions& versions, pg::RowView row) {
   const store::RecordLayout layout(dataset);
   if (versions.stored == nullptr || layout.state_of(*versions.stored) == store::RecordState::deleted) return false;
   const pg::RowView stored = versions.rechecked != nullptr ? versions.rechecked->values.view() : *versions.stored;
@@ -24,20 +24,25 @@ bool says_what_is_stored(const store::Dataset& dataset, const store::Versions& v
 
 }  // namespace
 
-Relations::Relations(store::Batch& batch, bool all_rows_are_new)
-    : references_(batch),
-      forecast_(batch, references_),
+Relations::Relations(const store::View& view, bool all_rows_are_new)
+    : view_(view),
+      references_(view),
       all_rows_are_new_(all_rows_are_new),
       previews_(all_rows_are_new || std::ranges::any_of(references_.all(), [](const Reference& reference) {
                   return reference.is_internal || reference.on_error == OnError::parent;
                 })) {}
 
-bool Relations::needs_preview(const store::Dataset& dataset) {
+void Relations::make_forecast(FunctionRef<void(RejectionForecast::AddRow)> show_rows,
+                              const RejectionForecast::Sources& retried_sources, bool distrusts_stored) {
+  forecast_.emplace(view_, references_, show_rows, retried_sources, distrusts_stored);
+}
+
+bool Relations::needs_preview(const catalog::Dataset& dataset) {
   return dataset.is_child() ? std::ranges::count(references_.of(dataset), OnError::parent, &Reference::on_error) > 0
                             : previews_;
 }
 
-void Relations::check(const store::Dataset& dataset, const store::Versions& versions) {
+void Relations::check(const catalog::Dataset& dataset, const store::Versions& versions) {
   if (versions.incoming != nullptr && !versions.incoming->is_rejected()) {
     check_row(dataset, versions, RejectionForecast::Version::incoming);
     if (!versions.incoming->is_rejected()) return;
@@ -48,14 +53,14 @@ void Relations::check(const store::Dataset& dataset, const store::Versions& vers
 }
 
 // A row gets one finding that rejects it: the one whose root is nearest.
-void Relations::check_row(const store::Dataset& dataset, const store::Versions& versions,
+void Relations::check_row(const catalog::Dataset& dataset, const store::Versions& versions,
                           RejectionForecast::Version version) {
   store::CheckedRow& row = *(version == RejectionForecast::Version::incoming ? versions.incoming : versions.rechecked);
   const store::RecordLayout layout(dataset);
   const bool is_forecast = previews_ && !dataset.is_child();
   if (is_forecast) {
     if (const auto broken =
-            forecast_.broken_reference_of({layout.source_of(row.values), layout.key_of(row.values)}, version)) {
+            forecast().broken_reference_of({layout.source_of(row.values), layout.key_of(row.values)}, version)) {
       return row.findings.push_back(finding_of(*broken, row.values));
     }
   }
@@ -79,11 +84,11 @@ void Relations::check_row(const store::Dataset& dataset, const store::Versions& 
   if (nearest) row.findings.push_back(*nearest);
 }
 
-std::optional<store::Finding> Relations::check_parent(const store::Dataset& dataset, const store::Versions& versions,
+std::optional<store::Finding> Relations::check_parent(const catalog::Dataset& dataset, const store::Versions& versions,
                                                       store::CheckedRow& row) {
   const store::RecordLayout layout(dataset);
   const SourceKey parent{layout.source_of(row.values), row.values.view().text(layout.parent)};
-  const RecordOutcome outcome = forecast_.outcome_of(parent);
+  const RecordOutcome outcome = forecast().outcome_of(parent);
   row.parent_number = outcome.number;
   if (outcome.state == State::active && !outcome.root) return std::nullopt;
   // A parent that was good keeps the child rows that it had then.
@@ -103,14 +108,14 @@ std::optional<store::Finding> Relations::check_parent(const store::Dataset& data
 }
 
 bool Relations::is_missing(Reference& reference, SourceKey key) {
-  return reference.is_internal ? forecast_.outcome_of(key).state != State::active
+  return reference.is_internal ? forecast().outcome_of(key).state != State::active
                                : !references_.target(reference.target_entity).find(key);
 }
 
 std::optional<store::Finding> Relations::check_reference(Reference& reference, pg::RowView row) {
   const std::optional<SourceKey> key = reference.target_of(row);
   if (!key || !is_missing(reference, *key)) return std::nullopt;
-  const RecordOutcome outcome = reference.is_internal ? forecast_.outcome_of(*key) : RecordOutcome();
+  const RecordOutcome outcome = reference.is_internal ? forecast().outcome_of(*key) : RecordOutcome();
   return store::Finding{
       .rule = reference.rule,
       .message = concat("it refers to ", reference.target_entity, " ", record_named(*key), ", which is ",

@@ -3,8 +3,8 @@
 #include <tuple>
 
 #include "base/bytes.h"
-#include "store/stamp.h"
-#include "store/versioned_table.h"
+#include "catalog/stamp.h"
+#include "store/edits.h"
 
 namespace er::quality {
 namespace {
@@ -13,55 +13,35 @@ const char* name_of(Phase phase) { return phase == Phase::golden ? "golden" : "s
 
 }  // namespace
 
-Rule::Rule(const store::ConfigRow& row)
-    : name(row.text("rule")),
-      position(row.integer("position")),
-      suite(row.text("suite")),
-      phase(row.text("phase") == name_of(Phase::golden) ? Phase::golden : Phase::source),
-      dataset(row.text("dataset")),
-      attribute(row.text("attribute")),
-      expression(row.text("expression")),
-      applies_when(row.text("applies_when")),
-      rejects(row.text("severity") == "reject"),
-      message(row.text("message")),
-      downgrade(row.real("downgrade")) {}
-
-Rules::Rules(const store::ConfigRows& rows) : rules_(rows.begin(), rows.end()) { sort(); }
-
-void Rules::sort() {
+Rules::Rules(std::vector<Rule> rules) : rules_(std::move(rules)) {
   std::ranges::sort(rules_, {},
                     [](const Rule& rule) { return std::tuple(!rule.is_cleanser(), rule.position, rule.name); });
 }
 
-void Rules::put_into_effect(store::Batch& batch, Phase phase) const {
+void Rules::put_into_effect(const store::View& view, store::Output& output, Phase phase) const {
+  const auto& format = catalog::tables.quality_rules_in_effect;
   const Rules wanted = of(phase);
-  if (wanted.empty() && batch.table("er_rules_in_effect").filled_in == 0) return;
-  store::VersionedTable table(batch, "er_rules_in_effect",
-                              {{"phase", TEXTOID},
-                               {"rule", TEXTOID},
-                               {"suite", TEXTOID},
-                               {"dataset", TEXTOID},
-                               {"attribute", TEXTOID},
-                               {"expression", TEXTOID},
-                               {"applies_when", TEXTOID},
-                               {"severity", TEXTOID},
-                               {"message", TEXTOID},
-                               {"position", INT8OID},
-                               {"downgrade", FLOAT8OID}});
-  std::vector<pg::Row> rows;
-  for (const Rule& rule : wanted.all()) {
-    pg::Row& row = rows.emplace_back(table.new_row());
-    size_t column = 0;
-    for (const std::string_view text : std::initializer_list<std::string_view>{
-             name_of(phase), rule.name, rule.suite, rule.dataset, rule.attribute, rule.expression, rule.applies_when,
-             rule.rejects ? "reject" : "warn", rule.message}) {
-      row.set(column++, pg::make_text(text));
+  if (wanted.empty() && view.state_of(format).filled_in == 0) return;
+  store::TableView table(view, format);
+  store::Edits edits(table, output);
+  edits.put_all({pg::make_text(name_of(phase))}, [&](store::RowSink add) {
+    pg::Row row = table.new_row();
+    for (const Rule& rule : wanted.all()) {
+      row.set(format.phase, pg::make_text(name_of(phase)));
+      row.set(format.rule, pg::make_text(rule.name));
+      row.set(format.position, Int64GetDatum(rule.position));
+      row.set(format.suite, pg::make_text(rule.suite));
+      row.set(format.dataset, pg::make_text(rule.dataset));
+      row.set(format.attribute, pg::make_text(rule.attribute));
+      row.set(format.expression, pg::make_text(rule.expression));
+      row.set(format.applies_when, pg::make_text(rule.applies_when));
+      row.set(format.severity, pg::make_text(rule.rejects ? "reject" : "warn"));
+      row.set(format.message, pg::make_text(rule.message));
+      row.set(format.downgrade, Float8GetDatum(rule.downgrade));
+      add(row);
     }
-    row.set(column++, Int64GetDatum(rule.position));
-    row.set(column, Float8GetDatum(rule.downgrade));
-  }
-  table.put({pg::make_text(name_of(phase))}, std::vector<pg::RowView>(rows.begin(), rows.end()));
-  table.sync();
+  });
+  edits.finish();
 }
 
 Rules Rules::where(FunctionRef<bool(const Rule&)> is_wanted) const {
@@ -74,7 +54,7 @@ Rules Rules::of(Phase phase) const {
   return where([&](const Rule& rule) { return rule.phase == phase; });
 }
 
-Rules Rules::of(Phase phase, const store::Dataset& dataset) const {
+Rules Rules::of(Phase phase, const catalog::Dataset& dataset) const {
   return where([&](const Rule& rule) { return rule.phase == phase && rule.dataset == dataset.name; });
 }
 
@@ -93,13 +73,12 @@ Rules Rules::with_suites_of(const Rules& newer, const std::vector<std::string>& 
     const bool has_moved_in = std::ranges::count(result.rules_, rule.name, &Rule::name) > 0;
     if (!is_named(rule) && !has_moved_in) result.rules_.push_back(rule);
   }
-  result.sort();
-  return result;
+  return Rules(std::move(result.rules_));
 }
 
 std::string Rules::stamp() const {
   if (rules_.empty()) return {};
-  store::Stamp stamp;
+  catalog::Stamp stamp;
   for (const Rule& rule : rules_) {
     stamp.add(rule.name).add(name_of(rule.phase)).add(rule.dataset).add(rule.attribute).add_sql(rule.expression);
     stamp.add_sql(rule.applies_when)

@@ -15,85 +15,39 @@ extern "C" {
 namespace er::run {
 namespace {
 
-enum BatchColumn : size_t {
-  batch_id,
-  kind,
-  status,
-  as_of,
-  run_by,
-  on_behalf_of,
-  started_at,
-  finished_at,
-  config_version,
-  parent_batch,
-  changed,
-  comment,
-  error,
-  first_total,
-};
-constexpr std::array<size_t, 1> by_id{batch_id};
-
-pg::Fields batch_fields() {
-  pg::Fields fields{{"batch_id", INT8OID},
-                    {"kind", TEXTOID},
-                    {"status", TEXTOID},
-                    {"as_of", TIMESTAMPTZOID},
-                    {"run_by", TEXTOID},
-                    {"on_behalf_of", TEXTOID},
-                    {"started_at", TIMESTAMPTZOID},
-                    {"finished_at", TIMESTAMPTZOID},
-                    {"config_version", INT8OID},
-                    {"parent_batch", INT8OID},
-                    {"changed", BOOLOID},
-                    {"comment", TEXTOID},
-                    {"error", TEXTOID}};
-  for (const char* total : {"rows_read", "rows_inserted", "rows_updated", "rows_deleted", "rows_rejected",
-                            "golden_inserted", "golden_updated", "golden_deleted"}) {
-    fields.push_back({total, INT8OID});
-  }
-  return fields;
-}
+const auto& batches = catalog::tables.batches;
+const std::array<size_t, 1> by_id{0};  // in both tables
 
 LoggedBatch logged(pg::RowView row) {
-  return {.id = row.integer(batch_id),
-          .kind = std::string(row.text(kind)),
-          .failed = row.text(status) == "failed",
-          .is_partial = row.text(status) == "running" || row.text(status) == "abandoned",
-          .changed = row.flag(changed),
-          .parent = row.integer(parent_batch),
-          .as_of = row[as_of] ? std::optional(row.integer(as_of)) : std::nullopt};
+  return {.id = row.integer(batches.batch_id),
+          .kind = std::string(row.text(batches.kind)),
+          .failed = row.text(batches.status) == "failed",
+          .is_partial = row.text(batches.status) == "running" || row.text(batches.status) == "abandoned",
+          .changed = row.flag(batches.changed),
+          .parent = row.integer(batches.parent_batch),
+          .as_of = row[batches.as_of] ? std::optional(row.integer(batches.as_of)) : std::nullopt};
 }
 
-size_t set_counts(pg::Row& row, size_t column, std::initializer_list<int64_t> counts) {
+void set_counts(pg::Row& row, size_t column, std::initializer_list<int64_t> counts) {
   for (const int64_t count : counts) row.set(column++, Int64GetDatum(count));
-  return column;
 }
 
-void write_steps(const store::Batch& batch) {
-  const auto table = batch.entity.open("batch_steps", {{"step", TEXTOID},
-                                                       {"source_name", TEXTOID},
-                                                       {"dataset", TEXTOID},
-                                                       {"skipped", TEXTOID},
-                                                       {"elapsed", INTERVALOID},
-                                                       {"batch_id", INT8OID},
-                                                       {"step_no", INT8OID},
-                                                       {"rows_read", INT8OID},
-                                                       {"rows_inserted", INT8OID},
-                                                       {"rows_updated", INT8OID},
-                                                       {"rows_deleted", INT8OID},
-                                                       {"rows_rejected", INT8OID}});
+void write_steps(const Batch& batch) {
+  const auto& steps = catalog::tables.batch_steps;
+  const auto table = batch.entity.open(steps);
   const auto writer = pg::TableWriter::open(*table);
   pg::Row row = table->new_row();
   int64_t number = 0;
-  for (const auto& step : batch.steps()) {
-    size_t column = 0;
-    for (const std::string* text : {&step->name, &step->source, &step->dataset, &step->skipped})
-      row.set(column++, pg::text_unless_empty(*text));
-    const Interval elapsed{std::chrono::duration_cast<std::chrono::microseconds>(step->elapsed).count(), 0, 0};
-    row.set(column++, PointerGetDatum(&elapsed));
-    const store::Counts& counts = step->counts;
-    set_counts(row, column,
-               {batch.id, ++number, counts.read, counts.inserted, counts.updated, counts.deleted, counts.rejected});
+  for (const LoggedStep& step : batch.steps) {
+    const Interval elapsed{std::chrono::duration_cast<std::chrono::microseconds>(step.elapsed).count(), 0, 0};
+    const store::Counts& counts = step.counts;
+    set_counts(row, steps.batch_id, {batch.id, ++number});
+    row.set(steps.step, pg::make_text(step.name));
+    row.set(steps.source_name, pg::text_unless_empty(step.source));
+    row.set(steps.dataset, pg::text_unless_empty(step.dataset));
+    row.set(steps.elapsed, PointerGetDatum(&elapsed));
+    set_counts(row, steps.rows_read, {counts.read, counts.inserted, counts.updated, counts.deleted, counts.rejected});
+    row.set(steps.skipped, pg::text_unless_empty(step.skipped));
     writer->insert(row);
   }
   writer->flush();
@@ -107,17 +61,17 @@ void insert(const pg::Table& table, pg::RowView row) {
 
 }  // namespace
 
-Totals::Totals(const store::Batch& batch) {
-  for (const auto& step : batch.steps()) {
-    if (step->name == "stage") records += step->counts;
-    if (step->name == "survive" && step->dataset.empty()) golden += step->counts;
+Totals::Totals(const Batch& batch) {
+  for (const LoggedStep& step : batch.steps) {
+    if (step.name == "stage") records += step.counts;
+    if (step.name == "survive" && step.dataset.empty()) golden += step.counts;
   }
 }
 
-BatchLog::BatchLog(const store::Entity& entity) : entity_(entity) {
-  const auto table = entity.open("batches", batch_fields());
-  pg::Lookup batches(*table, by_id);
-  const pg::StoredRow* last = batches.last();
+BatchLog::BatchLog(const catalog::Entity& entity) : entity_(entity) {
+  const auto table = entity.open(batches);
+  pg::Lookup rows(*table, by_id);
+  const pg::StoredRow* last = rows.last();
   if (last == nullptr) return;
   head_ = logged(*last);
   last_id_ = head_.id;
@@ -132,15 +86,15 @@ LoggedBatch BatchLog::parent_of(const LoggedBatch& batch) const {
 }
 
 std::optional<LoggedBatch> BatchLog::find(int64_t id) const {
-  const auto table = entity_.open("batches", batch_fields());
-  pg::Lookup batches(*table, by_id);
-  const pg::StoredRow* row = batches.first({Int64GetDatum(id)});
+  const auto table = entity_.open(batches);
+  pg::Lookup rows(*table, by_id);
+  const pg::StoredRow* row = rows.first({Int64GetDatum(id)});
   return row == nullptr ? std::nullopt : std::optional(logged(*row));
 }
 
 void BatchLog::refuse_stale_snapshot() const {
   if (!IsolationUsesXactSnapshot() || last_id_ == 0) return;
-  const pg::Table table(entity_.table_oid("batches"), batch_fields(), pg::call([] {
+  const pg::Table table(entity_.table_oid("batches"), batches.fields(), pg::call([] {
                           CommandCounterIncrement();
                           return GetTransactionSnapshot();
                         }));
@@ -152,10 +106,10 @@ void BatchLog::refuse_stale_snapshot() const {
 }
 
 void BatchLog::refuse_to_repeat() const {
-  const auto steps = entity_.open("batch_steps", {{"batch_id", INT8OID}});
+  const auto steps = entity_.open(catalog::tables.batch_steps);
   bool has_later = pg::Lookup(*steps, by_id).first_from({Int64GetDatum(next_id())}) != nullptr;
-  entity_.open("er_tables", {{"filled_in", INT8OID}})->scan([&](const pg::StoredRow& state) {
-    has_later = has_later || state.integer(0) > last_id_;
+  entity_.open(catalog::tables.states)->scan([&](const pg::StoredRow& state) {
+    has_later = has_later || state.integer(catalog::tables.states.filled_in) > last_id_;
   });
   if (has_later) throw catalog::damage("the log has lost its last batches");
 }
@@ -169,27 +123,27 @@ void BatchLog::refuse_unfinished() const {
 
 pg::Row BatchLog::describe(const pg::Table& table, const BatchEntry& entry, const char* outcome) const {
   pg::Row row = table.new_row();
-  row.set(batch_id, Int64GetDatum(next_id()));
-  row.set(kind, pg::make_text(entry.kind));
-  row.set(status, pg::make_text(outcome));
-  if (entry.as_of) row.set(as_of, TimestampTzGetDatum(*entry.as_of));
-  row.set(run_by, pg::make_text(pg::call([] { return GetUserNameFromId(GetSessionUserId(), false); })));
-  row.set(on_behalf_of, pg::make_optional_text(entry.on_behalf_of));
-  row.set(started_at, TimestampTzGetDatum(entry.started_at));
-  row.set(finished_at, TimestampTzGetDatum(GetCurrentTimestamp()));
-  row.set(config_version, Int64GetDatum(entity_.settings().integer("config_version")));
-  row.set(parent_batch, Int64GetDatum(entry.parent));
-  row.set(changed, BoolGetDatum(false));
-  row.set(comment, pg::make_optional_text(entry.comment));
+  row.set(batches.batch_id, Int64GetDatum(next_id()));
+  row.set(batches.kind, pg::make_text(entry.kind));
+  row.set(batches.status, pg::make_text(outcome));
+  if (entry.as_of) row.set(batches.as_of, TimestampTzGetDatum(*entry.as_of));
+  row.set(batches.run_by, pg::make_text(pg::call([] { return GetUserNameFromId(GetSessionUserId(), false); })));
+  row.set(batches.on_behalf_of, pg::make_optional_text(entry.on_behalf_of));
+  row.set(batches.started_at, TimestampTzGetDatum(entry.started_at));
+  row.set(batches.finished_at, TimestampTzGetDatum(GetCurrentTimestamp()));
+  row.set(batches.config_version, Int64GetDatum(entity_.marker_row().config_version));
+  row.set(batches.parent_batch, Int64GetDatum(entry.parent));
+  row.set(batches.changed, BoolGetDatum(false));
+  row.set(batches.comment, pg::make_optional_text(entry.comment));
   return row;
 }
 
-void BatchLog::write(const store::Batch& batch, const BatchEntry& entry) const {
-  const auto table = entity_.open("batches", batch_fields());
+void BatchLog::write(const Batch& batch, const BatchEntry& entry) const {
+  const auto table = entity_.open(batches);
   pg::Row row = describe(*table, entry, "finished");
-  row.set(changed, BoolGetDatum(batch.changed_data));
+  row.set(batches.changed, BoolGetDatum(batch.writer.has_changed_data));
   const auto [records, golden] = Totals(batch);
-  set_counts(row, first_total,
+  set_counts(row, batches.rows_read,
              {records.read, records.inserted, records.updated, records.deleted, records.rejected, golden.inserted,
               golden.updated, golden.deleted});
   insert(*table, row);
@@ -197,20 +151,20 @@ void BatchLog::write(const store::Batch& batch, const BatchEntry& entry) const {
 }
 
 void BatchLog::write_unfinished(const BatchEntry& entry) const {
-  const auto table = entity_.open("batches", batch_fields());
+  const auto table = entity_.open(batches);
   pg::Row row = describe(*table, entry, "running");
-  row.set(finished_at, {});
-  row.set(changed, BoolGetDatum(true));
+  row.set(batches.finished_at, {});
+  row.set(batches.changed, BoolGetDatum(true));
   insert(*table, row);
 }
 
 void BatchLog::write_failure(const BatchEntry& entry, const std::string& message) const {
   refuse_unfinished();
   refuse_to_repeat();
-  const auto table = entity_.open("batches", batch_fields());
+  const auto table = entity_.open(batches);
   pg::Row row = describe(*table, entry, "failed");
-  row.set(parent_batch, Int64GetDatum(head_.id));
-  row.set(error, pg::make_text(message));
+  row.set(batches.parent_batch, Int64GetDatum(head_.id));
+  row.set(batches.error, pg::make_text(message));
   insert(*table, row);
 }
 

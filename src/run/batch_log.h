@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "store/batch.h"
+#include "run/batch.h"
 
 namespace er::run {
 
@@ -29,7 +29,7 @@ struct BatchEntry {
 };
 
 struct Totals {
-  explicit Totals(const store::Batch& batch);
+  explicit Totals(const Batch& batch);
 
   store::Counts records;
   store::Counts golden;
@@ -37,7 +37,7 @@ struct Totals {
 
 class BatchLog {
  public:
-  explicit BatchLog(const store::Entity& entity);
+  explicit BatchLog(const catalog::Entity& entity);
 
   int64_t next_id() const { return last_id_ + 1; }
 
@@ -56,13 +56,13 @@ class BatchLog {
   void refuse_unfinished() const;
 
   void write_unfinished(const BatchEntry& entry) const;
-  void write(const store::Batch& batch, const BatchEntry& entry) const;
+  void write(const Batch& batch, const BatchEntry& entry) const;
   void write_failure(const BatchEntry& entry, const std::string& message) const;
 
  private:
   pg::Row describe(const pg::Table& table, const BatchEntry& entry, const char* outcome) const;
 
-  const store::Entity& entity_;
+  const catalog::Entity& entity_;
   int64_t last_id_ = 0;
   LoggedBatch head_;
 };

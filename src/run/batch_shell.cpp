@@ -2,7 +2,6 @@
 
 #include "pg/snapshot.h"
 #include "run/verify/mending.h"
-#include "store/dry_batch.h"
 
 extern "C" {
 #include <access/xact.h>
@@ -14,9 +13,9 @@ extern "C" {
 
 namespace er::run {
 
-OpenBatch::OpenBatch(store::Entity& entity, const BatchLog& log, BatchEntry& entry)
+OpenBatch::OpenBatch(catalog::Entity& entity, const BatchLog& log, BatchEntry& entry)
     : log(log), entry(entry), batch(entity, log.next_id(), entry.as_of.value_or(entry.started_at)) {
-  batch.progress.begin(entry.kind);
+  batch.view.progress.begin(entry.kind);
 }
 
 // That the transaction has no ID proves nothing, as NOTIFY and writes to foreign tables assign none. So this call must
@@ -50,7 +49,7 @@ void run_batch(const BatchCall& call, FunctionRef<void(OpenBatch&)> work) {
   std::exception_ptr failure;
   try {
     {
-      Session session(call.entity, call.access, call.patience);
+      Session session(call.entity, call.access, call.locking);
       BatchEntry entry{.kind = call.kind, .comment = call.comment, .started_at = GetCurrentTimestamp()};
       const auto run = [&] {
         const auto snapshot = pg::ReadSnapshot::fresh();
@@ -65,7 +64,7 @@ void run_batch(const BatchCall& call, FunctionRef<void(OpenBatch&)> work) {
         OpenBatch open(session.entity(), log, entry);
 
         work(open);
-        open.batch.changes.write(open.batch);
+        open.batch.writer.changes.write(open.batch.view);
         if (mending) mending->finish(open.batch);
         log.write(open.batch, entry);
       };
@@ -87,7 +86,7 @@ void run_batch(const BatchCall& call, FunctionRef<void(OpenBatch&)> work) {
 void log_failure(const std::string& entity, const std::string& kind, int64_t started_at, const std::string& message) {
   try {
     {
-      Session session(entity, Access::runner, {.limit = std::chrono::milliseconds(0)});
+      Session session(entity, catalog::Access::runner, {.limit = std::chrono::milliseconds(0)});
       const BatchLog log(session.entity());
       log.write_failure({.kind = kind, .as_of = log.head().as_of, .started_at = started_at}, message);
     }
@@ -97,11 +96,10 @@ void log_failure(const std::string& entity, const std::string& kind, int64_t sta
   }
 }
 
-void read_as_batch(const std::string& entity, Access access, FunctionRef<void(store::Batch&)> work) {
-  Session session(entity, access, Patience::none_needed());
+void read_entity(const std::string& entity, catalog::Access access, FunctionRef<void(const store::View&)> work) {
+  Session session(entity, access, Locking::none());
   const BatchLog log(session.entity());
-  store::DryBatch batch(session.entity(), log.next_id(), log.head().as_of.value_or(GetCurrentTimestamp()));
-  work(batch);
+  work(store::View(session.entity(), log.next_id(), log.head().as_of.value_or(GetCurrentTimestamp())));
 }
 
 }  // namespace er::run

@@ -11,18 +11,18 @@ namespace er::run {
 
 // An open batch, with what it needs to know of the ones before it.
 struct OpenBatch {
-  OpenBatch(store::Entity& entity, const BatchLog& log, BatchEntry& entry);
+  OpenBatch(catalog::Entity& entity, const BatchLog& log, BatchEntry& entry);
 
   const BatchLog& log;
   BatchEntry& entry;  // by default it keeps the business date in effect
-  store::Batch batch;
+  Batch batch;
 };
 
 struct BatchCall {
   std::string entity;
   std::string kind;
-  Access access = Access::runner;
-  Patience patience = Patience::endless();
+  catalog::Access access = catalog::Access::runner;
+  Locking locking = Locking::endless();
   std::optional<std::string> comment = {};
 
   bool rebuilds = false;  // so it mends damage first
@@ -36,8 +36,8 @@ void run_batch(const BatchCall& call, FunctionRef<void(OpenBatch&)> work);
 // Commits a `failed` row for work that was rolled back, unless the entity is busy or anything else stands in the way.
 void log_failure(const std::string& entity, const std::string& kind, int64_t started_at, const std::string& message);
 
-// Runs steps that write nothing, under the caller's snapshot, without the lock.
-void read_as_batch(const std::string& entity, Access access, FunctionRef<void(store::Batch&)> work);
+// Lets steps compute under the caller's snapshot, without the lock and without a writer.
+void read_entity(const std::string& entity, catalog::Access access, FunctionRef<void(const store::View&)> work);
 
 // Whether the procedure may end the transaction without committing any work of its caller's.
 bool may_commit(FunctionCallInfo call);

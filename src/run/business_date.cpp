@@ -37,7 +37,7 @@ void set_business_date(OpenBatch& open, const pg::Arguments& arguments, size_t p
     }
     as_of = *in_effect;
   }
-  open.entry.as_of = open.batch.as_of = as_of;
+  open.entry.as_of = open.batch.view.as_of = as_of;
 }
 
 }  // namespace er::run

@@ -15,7 +15,7 @@ namespace {
 // Users' advisory locks have 1 or 2 here, so none of them can be this lock. er.progress knows the number too.
 constexpr uint16 lock_kind = 0x4552;
 
-[[noreturn]] void fail_as_busy(const store::Entity& entity) {
+[[noreturn]] void fail_as_busy(const catalog::Entity& entity) {
   std::string holder = "another session";
   pg::LocalSettings settings;
   settings.set("search_path", "pg_catalog, pg_temp");  // this is still the caller, who must meet nothing of the owner's
@@ -54,12 +54,12 @@ LOCKTAG tag_of(Oid marker) {
 
 }  // namespace
 
-void take_lock(const store::Entity& entity, std::optional<std::chrono::milliseconds> limit) {
+void take_lock(const catalog::Entity& entity, std::optional<std::chrono::milliseconds> limit) {
   if (!acquire(tag_of(entity.marker()), limit)) fail_as_busy(entity);
   pg::call([] { AcceptInvalidationMessages(); });
 }
 
-LastingLock::LastingLock(const store::Entity& entity) : marker_(entity.marker()) {
+LastingLock::LastingLock(const catalog::Entity& entity) : marker_(entity.marker()) {
   const LOCKTAG tag = tag_of(marker_);
   pg::call([&] { LockAcquire(&tag, ExclusiveLock, true, false); });
 }

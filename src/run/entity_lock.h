@@ -4,17 +4,17 @@
 #include <chrono>
 #include <optional>
 
-#include "store/entity.h"
+#include "catalog/entity.h"
 
 namespace er::run {
 
 // Until the transaction ends. Fails, naming the holder, if that would take longer than `limit`.
-void take_lock(const store::Entity& entity, std::optional<std::chrono::milliseconds> limit);
+void take_lock(const catalog::Entity& entity, std::optional<std::chrono::milliseconds> limit);
 
 // Keeps the lock that a session has taken, through commits.
 class LastingLock {
  public:
-  explicit LastingLock(const store::Entity& entity);
+  explicit LastingLock(const catalog::Entity& entity);
   LastingLock(const LastingLock&) = delete;
   LastingLock& operator=(const LastingLock&) = delete;
   ~LastingLock();

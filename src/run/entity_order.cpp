@@ -8,11 +8,10 @@ namespace er::run {
 namespace {
 
 std::set<std::string> targets_of(const std::string& entity) {
-  Session session(entity, Access::runner, Patience::none_needed());
+  Session session(entity, catalog::Access::runner, Locking::none());
   std::set<std::string> targets;
-  for (const store::ConfigRow& reference : session.entity().config("er_references")) {
-    targets.insert(reference.text("target_entity"));
-  }
+  for (const catalog::Reference& reference : session.entity().config().references)
+    targets.insert(reference.target_entity);
   return targets;
 }
 

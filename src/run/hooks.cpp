@@ -42,19 +42,18 @@ std::string name_of(Oid routine) {
 
 std::string hook_name(const std::string& name) { return name_of(find_hook(name)); }
 
-bool has_hooks(const store::Entity& entity, std::string_view point) {
-  return !entity.config("er_hooks", "point", point).empty();
+bool has_hooks(const catalog::Entity& entity, std::string_view point) {
+  return std::ranges::count(entity.config().hooks, point, &catalog::Hook::point) > 0;
 }
 
-void call_hooks(store::Batch& batch, const std::string& point, const std::optional<std::string>& source,
+void call_hooks(Batch& batch, const std::string& point, const std::optional<std::string>& source,
                 const std::optional<std::string>& relation) {
-  store::ConfigRows hooks = batch.entity.config("er_hooks", "point", point);
-  if (hooks.empty()) return;
-  std::ranges::sort(hooks, {}, [](const store::ConfigRow& hook) { return hook.integer("position"); });
-  const store::StepTimer timer(batch.add_step(point, source.value_or("")));
-  batch.progress.begin(point);
-  for (const store::ConfigRow& hook : hooks) {
-    const Oid routine = find_hook(hook.text("routine"));
+  if (!has_hooks(batch.entity, point)) return;
+  const StepTimer timer(batch.add_step(point, source.value_or("")));
+  batch.view.progress.begin(point);
+  for (const catalog::Hook& hook : batch.view.config.hooks) {
+    if (hook.point != point) continue;
+    const Oid routine = find_hook(hook.routine);
     const bool is_procedure = pg::call([&] { return get_func_prokind(routine); }) == PROKIND_PROCEDURE;
     const pg::LocalSettings undone_afterwards;
     pg::execute(concat(is_procedure ? "CALL " : "SELECT ", name_of(routine), "($1, $2, $3, $4)"),

@@ -3,14 +3,14 @@
 #include <optional>
 #include <string>
 
-#include "store/batch.h"
+#include "run/batch.h"
 
 namespace er::run {
 
-bool has_hooks(const store::Entity& entity, std::string_view point);
+bool has_hooks(const catalog::Entity& entity, std::string_view point);
 
 // In the order of adding.
-void call_hooks(store::Batch& batch, const std::string& point, const std::optional<std::string>& source = {},
+void call_hooks(Batch& batch, const std::string& point, const std::optional<std::string>& source = {},
                 const std::optional<std::string>& relation = {});
 
 // The routine that a name means under the current search path, with its schema. Fails unless it can be a hook.

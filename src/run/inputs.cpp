@@ -20,20 +20,18 @@ void add_query(std::vector<std::string>& queries, const std::string& name) {
 
 }  // namespace
 
-std::vector<std::string> queries_of_sources(const store::Entity& entity) {
+std::vector<std::string> queries_of_sources(const catalog::Entity& entity) {
   std::vector<std::string> queries;
-  for (const store::ConfigRow& source : entity.config("er_sources")) {
-    if (!source.flag("enabled")) continue;
-    for (const store::ConfigRow& feed : entity.config("er_feeds", "source_name", source.text("source_name")))
-      add_query(queries, feed.text("relation"));
+  for (const catalog::Feed& feed : entity.config().feeds) {
+    if (entity.config().source(feed.source).is_enabled) add_query(queries, feed.relation);
   }
   return queries;
 }
 
-std::vector<std::string> queries_of_pairs(const store::Entity& entity) {
+std::vector<std::string> queries_of_pairs(const catalog::Entity& entity) {
   std::vector<std::string> queries;
-  for (const store::ConfigRow& rule : entity.rules("er_match_rules")) {
-    if (rule.text("kind") == "pairs") add_query(queries, rule.text("relation"));
+  for (const catalog::MatchRule& rule : entity.config().configured.match) {
+    if (rule.method == catalog::MatchRule::Method::pairs) add_query(queries, rule.relation);
   }
   return queries;
 }

@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "store/entity.h"
+#include "catalog/entity.h"
 
 namespace er::run {
 
 // A query for each relation, to lock it by. One that is missing is left out, as a hook may yet make it.
-std::vector<std::string> queries_of_sources(const store::Entity& entity);
-std::vector<std::string> queries_of_pairs(const store::Entity& entity);
+std::vector<std::string> queries_of_sources(const catalog::Entity& entity);
+std::vector<std::string> queries_of_pairs(const catalog::Entity& entity);
 
 }  // namespace er::run

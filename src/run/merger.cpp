@@ -2,9 +2,9 @@
 
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "catalog/stamp.h"
 #include "match/blocking.h"
 #include "match/neighbours.h"
-#include "store/stamp.h"
 
 namespace er::run {
 namespace {
@@ -42,22 +42,20 @@ class RuleSink final : public LinkSink {
 
 }  // namespace
 
-Merger::Merger(store::Batch& batch, store::Scope& scope)
-    : batch_(batch),
+Merger::Merger(const store::View& view, store::Scope& scope)
+    : view_(view),
       scope_(scope),
-      matcher_(batch, batch.entity.rules("er_match_rules")),
-      common_keys_(batch),
-      decisions_(batch),
-      requests_(batch),
-      reviews_(batch) {
-  for (const store::ConfigRow& source : batch.entity.config("er_sources")) {
-    if (source.flag("duplicate_free")) duplicate_free_.push_back(source.text("source_name"));
+      matcher_(view, view.config.configured.match),
+      decisions_(view),
+      requests_(view),
+      reviews_(view) {
+  for (const catalog::Source& source : view.config.sources) {
+    if (source.is_duplicate_free) duplicate_free_.push_back(source.name);
   }
-  std::ranges::sort(duplicate_free_);
 }
 
 std::string Merger::stamp() const {
-  store::Stamp stamp;
+  catalog::Stamp stamp;
   stamp.add(matcher_.stamp());
   for (const std::string& source : duplicate_free_) stamp.add(source);
   return stamp.text();
@@ -66,47 +64,46 @@ std::string Merger::stamp() const {
 match::KeyIndex& Merger::index() {
   if (index_) return *index_;
   const pg::AllocateIn own(memory_);
-  return index_.emplace(batch_, matcher_.stamp());
+  return index_.emplace(view_, matcher_.stamp());
 }
 
-// Gives up, and returns false, if that is too much.
-bool Merger::gather(const Changes& changes) {
+// Brings into the scope all that is linked to the changes. Gives up, and returns false, if that is too much.
+bool Merger::gather(const Changes& changes, match::CommonKeys& common, Clustering& found) {
   if (changes.need_everything || scope_.is_too_much(2 * changes.records.size()) || !index().is_usable()) return false;
   // Recounting a common key takes the versions that were replaced, which are at hand only for this batch.
-  if (changes.began_earlier && common_keys_.any()) return false;
-  batch_.progress.begin("find linked records");
-  if (!scope_.gather_entities({}, changes.records)) return false;
+  if (changes.began_earlier && common.any()) return false;
+  view_.progress.begin("find linked records");
+  if (!scope_.gather_clusters({}, changes.records)) return false;
 
-  match::Neighbours neighbours(matcher_, scope_, index(), common_keys_, changes.records);
-  neighbours.find_new_keys([&](const Hash128& key, store::RecordNo record) { index().add(key, record); });
-  index().store_added();
-  common_keys_.note(neighbours.recount_common_keys(batch_.id));
+  match::Neighbours neighbours(matcher_, scope_, index(), common, changes.records);
   pg::Arena memory;
   for (size_t i = 0; i < scope_.gathered().size(); ++i) {  // the list grows meanwhile
     check_interrupts();
     const pg::AllocateIn row(memory);
-    batch_.progress.count();
+    view_.progress.count();
     const store::RecordNo number = scope_.gathered()[i];
-    common_keys_.note(neighbours.gather_around(scope_.lasting_record(number)));
+    neighbours.gather_around(scope_.lasting_record(number));
     decisions_.gather(scope_, number);
     requests_.gather(scope_, number);
     reviews_.gather(scope_, number);
     if (scope_.is_too_much(scope_.gathered().size())) return false;
     memory.reset();
   }
+  found.new_keys = neighbours.new_keys();
   return true;
 }
 
 // Returns the records as clusters of one, under the constraints.
-identity::Clusters Merger::form_blocks(const Changes& changes) {
-  const bool everything = !gather(changes);
-  batch_.progress.begin("match");
-  const bool rebuilds_index = everything && !batch_.dry_run && (changes.outdate_index || !index().is_intact());
-  match::Blocking blocking =
-      match::form_blocks(batch_, matcher_, scope_, everything, common_keys_, rebuilds_index ? &index() : nullptr);
-  if (everything) common_keys_.start_over();
-  common_keys_.note(blocking.common_keys);
-  common_keys_.store();
+identity::Clusters Merger::form_blocks(const Changes& changes, Clustering& found) {
+  using enum match::Extent;
+  match::CommonKeys common(view_);
+  const match::Extent extent = gather(changes, common, found) ? gathered
+                               : changes.outdate_index        ? everything_and_list_keys
+                                                              : everything;
+  view_.progress.begin("match");
+  match::Blocking blocking = match::form_blocks(view_, matcher_, scope_, extent, common);
+  found.common_keys = common.known();
+  found.all_keys = std::move(blocking.all_keys);
 
   identity::Clusters clusters(scope_.size());
   for (std::vector<uint32_t>& values : blocking.conflict_values) clusters.add_conflict_column(std::move(values));
@@ -121,33 +118,50 @@ identity::Clusters Merger::form_blocks(const Changes& changes) {
   return clusters;
 }
 
-std::vector<Node> Merger::cluster(const Changes& changes, const LinkVisitor& visit) {
-  identity::Clusters clusters = form_blocks(changes);
-  batch_.progress.begin("cluster");
-  decisions_.update_direct_deletes(scope_);
-  decisions_.apply(scope_, clusters, [&](Node a, Node b, int64_t decision) {
+Clustering Merger::cluster(const Changes& changes, const LinkVisitor& visit) {
+  Clustering found;
+  identity::Clusters clusters = form_blocks(changes, found);
+  view_.progress.begin("cluster");
+  if (changes.need_everything || !changes.records.empty())
+    found.direct_deletes = decisions_.find_direct_deletes(scope_);
+  decisions_.apply(scope_, found.direct_deletes, clusters, [&](Node a, Node b, int64_t decision) {
     if (visit) visit({.a = a, .b = b, .rule = nullptr, .decision = decision});
   });
-  Spool<identity::Doubt> doubts(batch_.workspace);
+  Spool<identity::Doubt> doubts(view_.workspace);
   const auto& rules = matcher_.rules();
   for (uint32_t rule = 0; rule < rules.size(); ++rule) {
     RuleSink sink(clusters, doubts, rule, *rules[rule], visit);
     pg::explained(concat("in rule ", quoted_name(rules[rule]->name())), {}, [&] { rules[rule]->link(scope_, sink); });
   }
   for (match::FuzzyRule* rule : matcher_.rules_of<match::FuzzyRule>())
-    match::StoredPairs(batch_).replace(scope_, rule->name(), *rule->take_pairs_left());
-  reviews_.replace(scope_, clusters, doubts, [&](const identity::Doubt& doubt) {
-    match::LinkRule& rule = *rules[doubt.rule];
-    const pg::RowView a = scope_.lasting_record(scope_.number(doubt.a));
-    return identity::Reviews::Wording{rule.name(), rule.explain(a, scope_.record(doubt.b))};
-  });
-  return std::move(clusters).take();
+    found.pairs_left[rule->name()] = rule->take_pairs_left();
+  found.doubts = identity::best_doubts(view_.workspace, clusters, doubts);
+  found.clusters = std::move(clusters).take();
+  return found;
 }
 
-store::Counts Merger::assign_ids(const std::vector<Node>& clusters) {
-  store::Counts counts = requests_.assign_ids(scope_, clusters);
-  counts.read = scope_.size();
-  return counts;
+identity::AssignedIds Merger::store(store::Output& output, Clustering found) {
+  if (!found.new_keys.empty()) index().store_more(output, std::move(found.new_keys));
+  if (!found.all_keys.empty()) index().store_anew(output, std::move(found.all_keys));
+  match::store_common_keys(view_, output, found.common_keys);
+  for (match::FuzzyRule* rule : matcher_.rules_of<match::FuzzyRule>()) {
+    if (scope_.is_everything()) rule->show_model(output);
+    match::store_pairs(view_, output, scope_, rule->name(), *std::exchange(found.pairs_left.at(rule->name()), nullptr));
+  }
+  if (!found.direct_deletes.begun.empty() || !found.direct_deletes.ended.empty()) {
+    identity::DecisionEdits decisions(view_, output);
+    decisions.store(scope_, found.direct_deletes);
+    decisions.finish();
+  }
+  reviews_.replace(output, scope_, found.clusters, *std::exchange(found.doubts, nullptr),
+                   [&](const identity::Doubt& doubt) {
+                     match::LinkRule& rule = *matcher_.rules()[doubt.rule];
+                     const pg::RowView a = scope_.lasting_record(scope_.number(doubt.a));
+                     return identity::Reviews::Wording{rule.name(), rule.explain(a, scope_.record(doubt.b))};
+                   });
+  identity::AssignedIds assigned = requests_.assign_ids(output, scope_, found.clusters);
+  assigned.counts.read = scope_.size();
+  return assigned;
 }
 
 }  // namespace er::run

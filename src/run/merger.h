@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 
@@ -22,7 +23,18 @@ struct MadeLink {
 };
 using LinkVisitor = std::function<void(const MadeLink&)>;
 
-// Matches, clusters and assigns IDs in one scope, and stores what the matching finds.
+// What matching and clustering a scope have found. None of it is stored yet.
+struct Clustering {
+  std::vector<Node> clusters;  // of each node
+  std::unique_ptr<Spool<identity::Doubt>> doubts;
+  identity::DirectDeletes direct_deletes;
+  std::vector<match::CommonKey> common_keys;
+  std::map<std::string, std::unique_ptr<Sorter>> pairs_left;  // between clusters, for each fuzzy rule
+  std::vector<match::KeyIndex::Entry> new_keys;               // to add to the key index
+  match::KeyIndex::Content all_keys;                          // to replace it, unless this is empty
+};
+
+// Matches and clusters one scope under the configured rules, and as a separate step stores the result.
 class Merger {
  public:
   // What to cluster: these sorted records and all that are linked to them, or everything if that is cheaper.
@@ -33,34 +45,33 @@ class Merger {
     bool outdate_index = false;  // if everything is clustered, the key index is built again
   };
 
-  Merger(store::Batch& batch, store::Scope& scope);
+  Merger(const store::View& view, store::Scope& scope);
 
   const match::Matcher& matcher() const { return matcher_; }
+  match::KeyIndex& index();
 
-  // Of all that the clusters depend on, but the records and the decisions.
+  // A stamp of everything that the clusters depend on, apart from the records and the decisions.
   std::string stamp() const;
 
-  // Seals the scope, and returns each node's cluster.
-  std::vector<Node> cluster(const Changes& changes, const LinkVisitor& visit = {});
-  store::Counts assign_ids(const std::vector<Node>& clusters);
+  // Seals the scope.
+  Clustering cluster(const Changes& changes, const LinkVisitor& visit = {});
 
-  int64_t raised_requests() const { return requests_.raised_count(); }
+  // Also gives the clusters their IDs.
+  identity::AssignedIds store(store::Output& output, Clustering found);
 
  private:
-  match::KeyIndex& index();
-  bool gather(const Changes& changes);
-  identity::Clusters form_blocks(const Changes& changes);
+  bool gather(const Changes& changes, match::CommonKeys& common, Clustering& found);
+  identity::Clusters form_blocks(const Changes& changes, Clustering& found);
 
-  store::Batch& batch_;
+  const store::View& view_;
   store::Scope& scope_;
   pg::Arena memory_;
   match::Matcher matcher_;
-  match::CommonKeys common_keys_;
   std::optional<match::KeyIndex> index_;
   identity::Decisions decisions_;
   identity::Requests requests_;
   identity::Reviews reviews_;
-  std::vector<std::string> duplicate_free_;
+  std::vector<std::string> duplicate_free_;  // sorted
 };
 
 }  // namespace er::run

@@ -10,7 +10,7 @@
 namespace er::run {
 namespace {
 
-Datum read_entity(FunctionCallInfo call, Access needed) {
+Datum call_namesake(FunctionCallInfo call, catalog::Access needed) {
   const pg::Arguments arguments(call);
   pg::Parameters parameters;
   std::vector<std::string> placeholders;
@@ -25,7 +25,7 @@ Datum read_entity(FunctionCallInfo call, Access needed) {
   if (call->flinfo->fn_retset) rows.emplace(call);
   std::optional<std::string> text;
   {
-    Session session(arguments.text(0), needed, Patience::none_needed());
+    Session session(arguments.text(0), needed, Locking::none());
     const pg::ResultTypes types = rows ? pg::ResultTypes(rows->columns()) : pg::ResultTypes{TEXTOID};
     session.entity().execute(query, parameters, types, [&](pg::RowView row) {
       if (rows) rows->add(row);
@@ -39,17 +39,24 @@ Datum read_entity(FunctionCallInfo call, Access needed) {
 }  // namespace
 
 // For functions that return a set, or one text.
-ER_FUNCTION(er_read_as_reader) { return read_entity(fcinfo, Access::reader); }
+ER_FUNCTION(er_read_as_reader) { return call_namesake(fcinfo, catalog::Access::reader); }
 ER_FUNCTION(er_read_as_steward) {
   const auto snapshot = pg::ReadSnapshot::of_statement();  // these read attributes, whose tables may be rewritten
-  return read_entity(fcinfo, Access::steward);
+  return call_namesake(fcinfo, catalog::Access::steward);
 }
 
 ER_FUNCTION(er_batch_group_of) {
-  const store::Entity entity(pg::Arguments(fcinfo).text(0));
-  const store::ConfigRows rows = has_access(entity, Access::reader) ? entity.config("er_entity") : store::ConfigRows();
-  fcinfo->isnull = rows.empty() || !rows.front().has("batch_group");
-  return fcinfo->isnull ? 0 : pg::make_text(rows.front().text("batch_group"));
+  const catalog::Entity entity(pg::Arguments(fcinfo).text(0));
+  pg::Value group;
+  if (has_access(entity, catalog::Access::reader)) {  // in any format, and during a restore
+    entity.open_unchecked(catalog::tables.entity.name(), {{"batch_group", TEXTOID}})
+        ->scan([&, memory = CurrentMemoryContext](const pg::StoredRow& row) {
+          const pg::AllocateIn caller(memory);
+          if (row[0]) group = pg::make_text(row.text(0));
+        });
+  }
+  fcinfo->isnull = !group;
+  return group.value_or(0);
 }
 
 }  // namespace er::run

@@ -27,8 +27,8 @@ std::vector<std::string> entities_of(const std::string& group) {
               groups.empty() ? "Pass batch_group to er.create_entity." : suggest(group, groups, "batch groups"));
 }
 
-void lock_with_inputs(const std::string& entity, Patience patience) {
-  Session session(entity, Access::runner, patience);
+void lock_with_inputs(const std::string& entity, Locking locking) {
+  Session session(entity, catalog::Access::runner, locking);
   for (const std::string& query : queries_of_sources(session.entity())) pg::lock_inputs(query);
   for (const std::string& query : queries_of_pairs(session.entity())) pg::lock_inputs(query);
 }
@@ -43,7 +43,7 @@ ER_FUNCTION(er_run_group) {
       "", {arguments.type(1), arguments[1]}, arguments.flag(2), {INTERVALOID, arguments.required(3)}};
   std::string running;
   const auto run_all = [&] {
-    for (const std::string& entity : entities) lock_with_inputs(running = entity, Patience::of(arguments.required(3)));
+    for (const std::string& entity : entities) lock_with_inputs(running = entity, Locking::of(arguments.required(3)));
     auto snapshot = pg::ReadSnapshot::fresh();
     snapshot.share();
     for (const std::string& entity : entities) {

@@ -1,36 +1,37 @@
 // er.run and its three steps.
+#include "catalog/entity.h"
 #include "pg/names.h"
 #include "pg/snapshot.h"
 #include "run/business_date.h"
 #include "run/inputs.h"
 #include "run/steps.h"
-#include "store/source_names.h"
 
 namespace er::run {
 namespace {
 
-std::vector<std::string> guards_to_skip(const store::Entity& entity, const std::optional<std::string>& list) {
+std::vector<std::string> guards_to_skip(const catalog::Entity& entity, const std::optional<std::string>& list) {
   if (!list) return {};
-  std::vector<std::string> known = store::source_names(entity);
-  for (const store::ConfigRow& rule : entity.config("er_match_rules", "kind", "pairs"))
-    known.push_back(rule.text("rule"));
+  std::vector<std::string> known = entity.config().source_names();
+  for (const catalog::MatchRule& rule : entity.config().all_match_rules) {
+    if (rule.method == catalog::MatchRule::Method::pairs) known.push_back(rule.name);
+  }
   return pg::resolve_names(*list, "skip_guard", known, "source");
 }
 
 // er.run and er.stage take (entity, as_of, sources, validate, skip_guard, rebuild, wait).
-StageOptions stage_options(const store::Entity& entity, const pg::Arguments& arguments) {
+StageOptions stage_options(const catalog::Entity& entity, const pg::Arguments& arguments) {
   StageOptions options{.sources = {},
                        .skip_guard = guards_to_skip(entity, arguments.optional_text(4)),
                        .validates = arguments.flag(3),
                        .rebuild = arguments.flag(5)};
   if (arguments[2])
-    options.sources = pg::resolve_names(arguments.text(2), "sources", store::source_names(entity), "source");
+    options.sources = pg::resolve_names(arguments.text(2), "sources", entity.config().source_names(), "source");
   return options;
 }
 
-int64_t count_common_keys(store::Batch& batch) {
+int64_t count_common_keys(Batch& batch) {
   int64_t count = 0;
-  store::VersionedTable(batch, "er_common_keys").scan([&](const pg::StoredRow&) { ++count; });
+  store::TableView(batch.view, catalog::tables.common_keys).scan([&](const pg::StoredRow&) { ++count; });
   return count;
 }
 
@@ -38,15 +39,15 @@ std::string changes_in(const store::Counts& counts) {
   return concat(counts.inserted, " new, ", counts.updated, " updated, ", counts.deleted, " deleted");
 }
 
-std::string summary_of(store::Batch& batch, const Steps& steps) {
+std::string summary_of(Batch& batch, const Steps& steps) {
   const auto [rows, golden] = Totals(batch);
   std::string text =
       concat(batch.entity.name(), ", batch ", batch.id, ": ", rows.read, " rows read; records: ", changes_in(rows),
              ", ", rows.rejected, " rejected; golden: ", changes_in(golden));
-  for (const auto& step : batch.steps()) {
-    const store::Counts& counts = step->counts;
-    if (step->name == "survive" && !step->dataset.empty() && counts.inserted + counts.updated + counts.deleted > 0)
-      text += concat("; golden_", step->dataset, ": ", changes_in(counts));
+  for (const LoggedStep& step : batch.steps) {
+    const store::Counts& counts = step.counts;
+    if (step.name == "survive" && !step.dataset.empty() && counts.inserted + counts.updated + counts.deleted > 0)
+      text += concat("; golden_", step.dataset, ": ", changes_in(counts));
   }
   if (batch.bad_value_count > 0) text += concat("; rows with bad values: ", batch.bad_value_count, " (see violations)");
   if (const int64_t count = count_common_keys(batch); count > 0) text += concat("; common keys: ", count);
@@ -57,12 +58,12 @@ std::string summary_of(store::Batch& batch, const Steps& steps) {
 
 // The entity is the first argument, as_of the second, and rebuild and wait are the last.
 Datum run_steps(FunctionCallInfo call, const char* kind,
-                FunctionRef<void(Steps&, const store::Entity&, const pg::Arguments&)> work) {
+                FunctionRef<void(Steps&, const catalog::Entity&, const pg::Arguments&)> work) {
   const pg::Arguments arguments(call);
   std::string summary;
   run_batch({.entity = arguments.text(0),
              .kind = kind,
-             .patience = Patience::of(arguments.required(arguments.size() - 1)),
+             .locking = Locking::of(arguments.required(arguments.size() - 1)),
              .rebuilds = arguments.flag(arguments.size() - 2),
              .logs_failure_of = call},
             [&](OpenBatch& open) {
@@ -79,7 +80,7 @@ Datum run_steps(FunctionCallInfo call, const char* kind,
 }  // namespace
 
 ER_FUNCTION(er_run) {
-  return run_steps(fcinfo, "run", [](Steps& steps, const store::Entity& entity, const pg::Arguments& arguments) {
+  return run_steps(fcinfo, "run", [](Steps& steps, const catalog::Entity& entity, const pg::Arguments& arguments) {
     StageOptions options = stage_options(entity, arguments);
     options.later_inputs = queries_of_pairs(entity);
     steps.stage(options);
@@ -89,14 +90,14 @@ ER_FUNCTION(er_run) {
 }
 
 ER_FUNCTION(er_stage) {
-  return run_steps(fcinfo, "stage", [](Steps& steps, const store::Entity& entity, const pg::Arguments& arguments) {
+  return run_steps(fcinfo, "stage", [](Steps& steps, const catalog::Entity& entity, const pg::Arguments& arguments) {
     steps.stage(stage_options(entity, arguments));
   });
 }
 
 ER_FUNCTION(er_merge_records) {
   return run_steps(fcinfo, "merge_records",
-                   [](Steps& steps, const store::Entity& entity, const pg::Arguments& arguments) {
+                   [](Steps& steps, const catalog::Entity& entity, const pg::Arguments& arguments) {
                      for (const std::string& query : queries_of_pairs(entity)) pg::lock_inputs(query);
                      pg::ReadSnapshot::renew();
                      steps.merge(guards_to_skip(entity, arguments.optional_text(2)), arguments.flag(3));
@@ -104,7 +105,7 @@ ER_FUNCTION(er_merge_records) {
 }
 
 ER_FUNCTION(er_survive_records) {
-  return run_steps(fcinfo, "survive_records", [](Steps& steps, const store::Entity&, const pg::Arguments& arguments) {
+  return run_steps(fcinfo, "survive_records", [](Steps& steps, const catalog::Entity&, const pg::Arguments& arguments) {
     steps.survive(arguments.flag(2));
   });
 }

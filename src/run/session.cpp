@@ -18,7 +18,7 @@ namespace {
 // The entities that this session is in the middle of changing.
 std::set<Oid> open_entities;
 
-void migrate(store::Entity& entity) {
+void migrate(catalog::Entity& entity) {
   const int64_t stored = entity.stored_format();
   if (stored >= catalog::format_version) return;
   entity.execute("CALL er_internal.migrate($1, $2)", {stored, catalog::format_version});
@@ -27,7 +27,7 @@ void migrate(store::Entity& entity) {
 
 }  // namespace
 
-Patience Patience::of(Datum interval) {
+Locking Locking::of(Datum interval) {
   constexpr double longest_seconds = 1e9;
   const Interval* given = DatumGetIntervalP(interval);
   const double days = static_cast<double>(given->month) * DAYS_PER_MONTH + given->day;
@@ -36,29 +36,29 @@ Patience Patience::of(Datum interval) {
   return {.limit = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds))};
 }
 
-Session::Session(const std::string& entity, Access needed, Patience patience) {
+Session::Session(const std::string& entity, catalog::Access needed, Locking locking) {
   check_access(entity_.emplace(entity), needed);
-  if (patience.locks) {
+  if (locking.locks) {
     pg::call([] { PreventCommandIfReadOnly("a change of an entity"); });
     // The entity may have been changed, or dropped and made again, while this waited.
     for (Oid locked = InvalidOid; locked != entity_->marker(); check_access(entity_.emplace(entity), needed)) {
       locked = entity_->marker();
-      take_lock(*entity_, patience.limit);
+      take_lock(*entity_, locking.limit);
     }
     if (open_entities.contains(entity_->marker())) {
       throw Error(sqlstate::object_not_in_prerequisite_state,
                   concat("entity ", quoted_name(entity), " is in the middle of a batch"),
                   "A hook or trigger cannot change the entity whose batch has called it.");
     }
-  } else if (patience.only_reads) {
+  } else if (locking.only_reads) {
     entity_->forget_config();
     entity_->read_under(GetActiveSnapshot());
   }
   become_owner();
-  if (patience.locks) migrate(*entity_);
+  if (locking.locks) migrate(*entity_);
   follow_search_path();
   pg::pin_extension_settings(*settings_);
-  if (!patience.only_reads) open_entities.insert(marked_open_ = entity_->marker());
+  if (!locking.only_reads) open_entities.insert(marked_open_ = entity_->marker());
 }
 
 // As REFRESH MATERIALIZED VIEW does. Restricted mode keeps the owner's code from leaving anything behind that would

@@ -5,18 +5,18 @@
 #include <optional>
 #include <string>
 
+#include "catalog/access.h"
+#include "catalog/entity.h"
 #include "pg/settings.h"
-#include "run/access.h"
-#include "store/entity.h"
 
 namespace er::run {
 
-// How long to wait for another call on the entity.
-struct Patience {
-  static Patience none_needed() { return {.locks = false}; }                     // for calls that only read
-  static Patience endless() { return {}; }                                       // but for lock_timeout
-  static Patience of_worker() { return {.locks = false, .only_reads = false}; }  // its leader holds the lock
-  static Patience of(Datum interval);
+// Whether a call takes the entity's lock, and how long it waits for that.
+struct Locking {
+  static Locking none() { return {.locks = false}; }                            // for calls that only read
+  static Locking endless() { return {}; }                                       // but for lock_timeout
+  static Locking of_worker() { return {.locks = false, .only_reads = false}; }  // its leader holds the lock
+  static Locking of(Datum interval);
 
   bool locks = true;
   bool only_reads = !locks;
@@ -25,12 +25,12 @@ struct Patience {
 
 class Session {
  public:
-  Session(const std::string& entity, Access needed, Patience patience);
+  Session(const std::string& entity, catalog::Access needed, Locking locking);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
 
-  store::Entity& entity() { return *entity_; }
+  catalog::Entity& entity() { return *entity_; }
 
   // After the entity's search path has changed.
   void follow_search_path();
@@ -38,7 +38,7 @@ class Session {
  private:
   void become_owner();
 
-  std::optional<store::Entity> entity_;
+  std::optional<catalog::Entity> entity_;
   Oid caller_ = InvalidOid;
   int caller_context_ = 0;
   std::optional<pg::LocalSettings> settings_;

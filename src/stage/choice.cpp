@@ -45,7 +45,7 @@ class Candidates {
   bool says_the_same(const Arrival& a, const Arrival& b) const;
   std::string spelling_of(const Arrival& row) const;
 
-  const store::Dataset& dataset_;
+  const catalog::Dataset& dataset_;
   const store::RecordLayout& layout_;
   bool is_delta_;
   SharedArrival first_;

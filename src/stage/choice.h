@@ -23,8 +23,8 @@ using ChoiceVisitor = FunctionRef<void(Choice&, ArrivalStream rejected_rows)>;
 // Decides which row counts for each key of an intake. It leaves out the rows of erased records.
 class Chooser {
  public:
-  Chooser(const store::Entity& entity, store::Records& records, const Feed& feed, Intake& intake)
-      : records_(records), feed_(feed), intake_(intake), erased_(entity) {}
+  Chooser(store::Records& records, const Feed& feed, Intake& intake)
+      : records_(records), feed_(feed), intake_(intake), erased_(records.view.entity) {}
 
   void for_each_keyless(ArrivalVisitor visit);
   void for_each_choice(ChoiceVisitor visit);

@@ -27,13 +27,12 @@ bool looks_like_number(std::string_view text) {
 
 }  // namespace
 
-Converter::Converter(const store::Entity& entity, const Feed& feed, const FeedQuery* query, store::RowRules* rules)
+Converter::Converter(const store::View& view, const Feed& feed, const FeedQuery* query, store::RowRules* rules)
     : feed_(feed),
       query_(query),
       rules_(rules),
       fields_(*feed.dataset),
       layout_(*feed.dataset),
-      rejects_bad_values_(feed.config.text("on_bad_value") == "reject"),
       is_file_(query != nullptr && query->is_file),
       source_name_(pg::make_text(feed.source)),
       typed_(feed.dataset->attributes),
@@ -49,7 +48,8 @@ Converter::Converter(const store::Entity& entity, const Feed& feed, const FeedQu
   if (query == nullptr) return;
 
   source_row_ = pg::Row(query->columns.size());
-  if (!query->parent_key.empty()) parent_key_.emplace(entity, entity.main_dataset(), feed, *query, query->parent_key);
+  if (!query->parent_key.empty())
+    parent_key_.emplace(view, view.config.main_dataset(), feed, *query, query->parent_key);
   for (size_t field = 0; field < fields_.size(); ++field) {
     const std::optional<size_t> column = query->fields[field];
     if (!column) continue;
@@ -204,7 +204,7 @@ void Converter::note_bad_value(Arrival& arrival, size_t field, const pg::Failure
 
   std::string cure = failure.hint;
   if (is_time(typed_[field].type) && (cure.empty() || cure.find("tyle") != std::string::npos)) {
-    cure = concat("Dates are read as ", feed_.config.text("date_order"),
+    cure = concat("Dates are read as ", feed_.date_order,
                   ": set the source's date_order, or convert them in its mapping.");
   }
   arrival.has_bad_value = true;
@@ -212,7 +212,7 @@ void Converter::note_bad_value(Arrival& arrival, size_t field, const pg::Failure
       {.rule = "bad_value",
        .message = concat(typed_[field].name, ": ", failure.message, ". ",
                          cure.empty() ? "Correct the value, or convert it in the source's mapping." : cure),
-       .rejects = is_needed || rejects_bad_values_});
+       .rejects = is_needed || feed_.rejects_bad_values});
 }
 
 void Converter::cast_all(std::span<Arrival* const> arrivals) {
@@ -234,7 +234,7 @@ void Converter::cast_all(std::span<Arrival* const> arrivals) {
 
   reading(fields_.updated, true);
   pg::LocalSettings settings;
-  settings.set("DateStyle", concat("ISO, ", feed_.config.text("date_order")));
+  settings.set("DateStyle", concat("ISO, ", feed_.date_order));
   pg::attempt_each(
       arrivals.size() * risky.size(), [&](size_t i) { cast(*arrivals[i / risky.size()], risky[i % risky.size()]); },
       [&](size_t i, const pg::Failure& failure) {
@@ -250,7 +250,11 @@ void Converter::convert(std::span<Arrival* const> arrivals) {
     arrival->cast.assign(arrival->values);
     if (!arrival->is_delete && !arrival->key.empty()) to_check.push_back(arrival);
   }
-  if (!to_check.empty()) rules_->apply(to_check);
+  if (!to_check.empty()) {
+    const auto start = std::chrono::steady_clock::now();
+    rules_->apply(to_check);
+    rule_time_ += std::chrono::steady_clock::now() - start;
+  }
   for (Arrival* arrival : arrivals) {
     if (arrival->confidence != 1) arrival->values.set(layout_.confidence, Float8GetDatum(arrival->confidence));
     if (rules_ != nullptr || !arrival->bad_fields.empty()) keep_raw_values(*arrival);
@@ -263,7 +267,7 @@ std::string Converter::given_text(const Arrival& arrival, size_t field) const {
   return std::string((arrival.origin == Origin::source ? from_source_[field]->print : typed_printers_[field])(value));
 }
 
-// So that other rules can later start from the values as they came.
+// Keeps the values as they came where the stored ones differ, so that later rules can start from them.
 void Converter::keep_raw_values(Arrival& arrival) const {
   std::vector<std::string> raw;
   for (const size_t field : arrival.bad_fields)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <span>
 #include <string>
@@ -17,7 +18,7 @@ namespace er::stage {
 class Converter {
  public:
   // `query` is null when the source is not being read, and `rules` when there are none.
-  Converter(const store::Entity& entity, const Feed& feed, const FeedQuery* query, store::RowRules* rules);
+  Converter(const store::View& view, const Feed& feed, const FeedQuery* query, store::RowRules* rules);
 
   void encode_source_row(pg::RowView row, const Hash128& fingerprint, std::string& payload) const;
   void encode_reject(Datum given, std::string& payload);
@@ -29,6 +30,9 @@ class Converter {
 
   // The row as it came, as a text array of names and values in turn.
   Datum as_given(const Arrival& arrival) const;
+
+  // The time spent in cleansers and checks so far.
+  std::chrono::steady_clock::duration rule_time() const { return rule_time_; }
 
  private:
   struct Reading {
@@ -53,7 +57,6 @@ class Converter {
   store::RowRules* rules_;
   FieldLayout fields_;
   store::RecordLayout layout_;
-  bool rejects_bad_values_;
   bool is_file_;
   pg::Arena memory_;
   Datum source_name_;
@@ -66,6 +69,7 @@ class Converter {
   bool sequence_is_time_ = false;
   pg::Row source_row_;
   pg::Row kept_row_;
+  std::chrono::steady_clock::duration rule_time_{};
 };
 
 }  // namespace er::stage

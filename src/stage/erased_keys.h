@@ -3,16 +3,17 @@
 #include <optional>
 #include <string>
 
+#include "catalog/entity.h"
 #include "pg/lookup.h"
-#include "store/entity.h"
 
 namespace er::stage {
 
 // The records that er.erase removed, known only by salted hashes of their keys.
 class ErasedKeys {
  public:
-  explicit ErasedKeys(const store::Entity& entity);
+  explicit ErasedKeys(const catalog::Entity& entity);
 
+  bool empty() const { return !lookup_; }
   bool has(std::string_view source, std::string_view key);
 
   // A bytea, in the current memory.

@@ -1,11 +1,9 @@
 #include "stage/feed.h"
 
-#include <map>
-#include <tuple>
-
 #include "base/text.h"
 #include "pg/expression.h"
 #include "pg/names.h"
+#include "store/key_spelling.h"
 
 namespace er::stage {
 namespace {
@@ -15,15 +13,15 @@ class Inputs {
  public:
   explicit Inputs(const Feed& feed) : feed_(feed) {
     const Oid relation = pg::find_relation(
-        feed.config.text("relation"), concat("Load it, or keep ", feed.description(), " out with er.enable_source."));
+        feed.relation, concat("Load it, or keep ", feed.description(), " out with er.enable_source."));
     name_ = pg::relation_name(relation);
     alias_ = pg::identifier(pg::call([&] { return get_rel_name(relation); }));
     columns = pg::describe(concat("SELECT * FROM ", name_));
     own_count = columns.size();
-    if (feed.config.has("deleted_when")) pg::check_one_expression(feed.config.text("deleted_when"), "deleted_when");
-    if (!feed.config.has("mapping")) return;
+    if (!feed.deleted_when.empty()) pg::check_one_expression(feed.deleted_when, "deleted_when");
+    if (feed.mapping.empty()) return;
 
-    pg::check_select_list(feed.config.text("mapping"), "mapping");
+    pg::check_select_list(feed.mapping, "mapping");
     pg::explained(concat("in the mapping of ", feed.description()),
                   "Correct it with er.add_source. Each of its parts has the form: expression AS attribute.", [&] {
                     for (pg::Column& column : pg::describe(concat("SELECT er_mapping.* FROM ", from(false))))
@@ -34,13 +32,12 @@ class Inputs {
   std::string from(bool is_file) const {
     const std::string row = row_for_expressions(is_file);
     std::string clause = name_;
-    // Before the mapping, so that a name in it means the relation's column even where the mapping gives one too.
-    if (feed_.config.has("deleted_when")) {
-      clause += concat(", LATERAL (SELECT (", feed_.config.text("deleted_when"), "\n) IS TRUE AS er_marked", row,
-                       ") er_deletes");
+    // This comes before the mapping, so that a name in it means the relation's column even where the mapping gives one
+    // too.
+    if (!feed_.deleted_when.empty()) {
+      clause += concat(", LATERAL (SELECT (", feed_.deleted_when, "\n) IS TRUE AS er_marked", row, ") er_deletes");
     }
-    if (feed_.config.has("mapping"))
-      clause += concat(", LATERAL (SELECT ", feed_.config.text("mapping"), "\n", row, ") er_mapping");
+    if (!feed_.mapping.empty()) clause += concat(", LATERAL (SELECT ", feed_.mapping, "\n", row, ") er_mapping");
     return clause;
   }
 
@@ -63,9 +60,9 @@ class Inputs {
   }
 
   // The columns that an argument of er.add_source names.
-  std::vector<size_t> named_by(const char* argument) const {
+  std::vector<size_t> named_by(const std::string& names, const char* argument) const {
     std::vector<size_t> found;
-    for (const std::string& name : pg::parse_names(feed_.config.text(argument), argument)) {
+    for (const std::string& name : pg::parse_names(names, argument)) {
       found.push_back(require(name, concat("for its ", argument)));
     }
     return found;
@@ -105,8 +102,8 @@ class Inputs {
   std::string alias_;
 };
 
-std::optional<size_t> only_column(const Inputs& inputs, const char* argument) {
-  const std::vector<size_t> found = inputs.named_by(argument);
+std::optional<size_t> only_column(const Inputs& inputs, const std::string& names, const char* argument) {
+  const std::vector<size_t> found = inputs.named_by(names, argument);
   if (found.size() > 1) {
     throw Error(sqlstate::invalid_parameter_value, concat(argument, " names more than one column"),
                 "Combine them into one in the mapping.");
@@ -129,7 +126,7 @@ std::string blank_test(const Inputs& inputs, size_t key) {
   return join(tests, " AND ");
 }
 
-// As "First Name" and first_name are.
+// Ignores case, spaces and underscores, so "First Name" is first_name.
 bool is_same_word(std::string_view a, std::string_view b) {
   const auto take_letter = [](std::string_view& word) {
     word.remove_prefix(std::min(word.find_first_not_of(" _"), word.size()));
@@ -143,25 +140,7 @@ bool is_same_word(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-Feed::Feed(const store::Entity& entity, store::ConfigRow row)
-    : config(std::move(row)),
-      source(config.text("source_name")),
-      dataset(&entity.dataset(config.text("dataset"))),
-      is_full(config.text("load") == "full") {}
-
-std::vector<Feed> Feed::all_of(const store::Entity& entity) {
-  std::vector<Feed> feeds;
-  for (const store::ConfigRow& row : entity.config("er_feeds")) feeds.emplace_back(entity, row);
-  std::ranges::sort(feeds, {}, [](const Feed& feed) { return std::tie(feed.dataset->name, feed.source); });
-  return feeds;
-}
-
-std::string Feed::description() const {
-  return concat("source ", quoted_name(source),
-                dataset->is_child() ? concat(" (dataset ", quoted_name(dataset->name), ")") : "");
-}
-
-FieldLayout::FieldLayout(const store::Dataset& dataset)
+FieldLayout::FieldLayout(const catalog::Dataset& dataset)
     : parent(dataset.attributes.size()),
       deleted(parent + 1),
       sequence(parent + 2),
@@ -173,8 +152,11 @@ FieldLayout::FieldLayout(const store::Dataset& dataset)
 FeedQuery::Bindable FeedQuery::bindable(const Feed& feed) {
   const Inputs inputs(feed);
   std::vector<bool> is_used(inputs.columns.size());
-  for (const char* argument : {"key", "parent_key", "updated_column", "sequence_column"}) {
-    for (const size_t input : inputs.named_by(argument)) is_used[input] = true;
+  for (const auto& [names, argument] : {std::pair(feed.key, "key"),
+                                        {feed.parent_key, "parent_key"},
+                                        {feed.updated_column, "updated_column"},
+                                        {feed.sequence_column, "sequence_column"}}) {
+    for (const size_t input : inputs.named_by(names, argument)) is_used[input] = true;
   }
   Bindable result;
   for (const pg::Column& attribute : feed.dataset->attributes) {
@@ -207,35 +189,35 @@ FeedQuery::Bindable FeedQuery::bindable(const Feed& feed) {
 FeedQuery::FeedQuery(const Feed& feed) {
   const Inputs inputs(feed);
   const FieldLayout layout(*feed.dataset);
-  key = inputs.named_by("key");
-  parent_key = inputs.named_by("parent_key");
+  key = inputs.named_by(feed.key, "key");
+  parent_key = inputs.named_by(feed.parent_key, "parent_key");
   if (key.empty()) {
     throw Error(sqlstate::invalid_parameter_value, concat(feed.description(), " has no key"),
                 "Name the columns that tell its rows apart.");
   }
   fields.resize(layout.size());
-  for (const std::string& attribute : feed.config.list("bound")) {
+  for (const std::string& attribute : feed.bound) {
     fields[pg::require_column(feed.dataset->attributes, attribute, "the entity")] =
         inputs.require(attribute, "for an attribute");
   }
-  // Before the columns that a loader may add to a file, such as the time of loading.
+  // The columns for time and sequence do not count here, as a loader may add typed ones to a file.
   const auto is_text = [&](std::optional<size_t> input) {
     return !input || *input >= inputs.own_count || inputs.columns[*input].is_text;
   };
   is_file = std::ranges::all_of(fields, is_text) && std::ranges::all_of(key, is_text) &&
             std::ranges::all_of(parent_key, is_text);
-  fields[layout.updated] = only_column(inputs, "updated_column");
-  fields[layout.sequence] =
-      feed.config.has("sequence_column") ? only_column(inputs, "sequence_column") : fields[layout.updated];
+  fields[layout.updated] = only_column(inputs, feed.updated_column, "updated_column");
+  fields[layout.sequence] = feed.sequence_column.empty() ? fields[layout.updated]
+                                                         : only_column(inputs, feed.sequence_column, "sequence_column");
 
-  // In the relation's own order: when that is all of its columns, the executor hands over the stored tuples.
+  // Columns are selected in the relation's order. If all are, the executor hands over the stored tuples uncopied.
   std::map<size_t, std::vector<size_t*>> uses;
   for (std::optional<size_t>& field : fields) {
     if (field) uses[*field].push_back(&*field);
   }
   for (size_t& part : key) uses[part].push_back(&part);
   for (size_t& part : parent_key) uses[part].push_back(&part);
-  const std::string is_blank = feed.config.has("mapping") ? blank_test(inputs, key[0]) : "";
+  const std::string is_blank = feed.mapping.empty() ? "" : blank_test(inputs, key[0]);
   std::vector<std::string> list;
   for (const auto& [input, places] : uses) {
     for (size_t* place : places) *place = list.size();
@@ -243,7 +225,7 @@ FeedQuery::FeedQuery(const Feed& feed) {
     if (input < inputs.own_count) ++own_count_;
   }
 
-  if (feed.config.has("deleted_when")) {
+  if (!feed.deleted_when.empty()) {
     deleted_flag_ = fields[layout.deleted] = list.size();
     list.emplace_back("er_deletes.er_marked");
   }
@@ -273,6 +255,25 @@ bool FeedQuery::is_blank(pg::RowView row) const {
     if (i != deleted_flag_ && !pg::is_missing(columns[i], row[i])) return false;
   }
   return true;
+}
+
+LockedSources::LockedSources(const store::View& view, FunctionRef<bool(const Feed&)> is_read) {
+  for (const Feed& feed : view.config.feeds) {
+    if (!is_read(feed)) continue;
+    view.progress.begin(concat("lock ", feed.source));
+    pg::lock_inputs(queries_.try_emplace(&feed, feed).first->second.sql);
+  }
+}
+
+const FeedQuery* LockedSources::query_of(const Feed& feed) const {
+  const auto found = queries_.find(&feed);
+  return found == queries_.end() ? nullptr : &found->second;
+}
+
+bool LockedSources::has_numeric_keys() const {
+  return std::ranges::any_of(queries_, [](const auto& entry) {
+    return store::KeySpelling::has_numeric_part(entry.second.columns, entry.second.key);
+  });
 }
 
 }  // namespace er::stage

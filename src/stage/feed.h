@@ -1,31 +1,20 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "store/entity.h"
+#include "store/view.h"
 
 namespace er::stage {
 
-// One source's rows for one dataset, as er.add_source configured them.
-struct Feed {
-  Feed(const store::Entity& entity, store::ConfigRow row);
-
-  // In the order of loading: the entity's own dataset first, and sources bytewise.
-  static std::vector<Feed> all_of(const store::Entity& entity);
-
-  std::string description() const;
-
-  store::ConfigRow config;
-  std::string source;
-  const store::Dataset* dataset;
-  bool is_full;
-};
+using catalog::Feed;
+using catalog::tables;
 
 // What a row may bring beside its attributes. Fields are numbered with the attributes first.
 struct FieldLayout {
-  explicit FieldLayout(const store::Dataset& dataset);
+  explicit FieldLayout(const catalog::Dataset& dataset);
 
   size_t size() const { return names.size(); }
 
@@ -66,6 +55,20 @@ class FeedQuery {
   std::optional<size_t> blank_flag_;
   std::optional<size_t> deleted_flag_;
   size_t own_count_ = 0;  // the relation's own columns come first
+};
+
+// The feeds that a batch reads. All are locked before its snapshot is taken, as TRUNCATE would show through that.
+class LockedSources {
+ public:
+  LockedSources() = default;
+  LockedSources(const store::View& view, FunctionRef<bool(const Feed&)> is_read);
+
+  // Null if the feed is not read.
+  const FeedQuery* query_of(const Feed& feed) const;
+  bool has_numeric_keys() const;
+
+ private:
+  std::map<const Feed*, FeedQuery> queries_;
 };
 
 }  // namespace er::stage

@@ -2,17 +2,18 @@
 
 namespace er::stage {
 
-FeedRows::FeedRows(store::Batch& batch, store::Records& records, const Feed& feed, const FeedQuery* query,
-                   store::RowRules* rules, FingerprintCache* cache)
+FeedRows::FeedRows(store::Records& records, const Feed& feed, const FeedQuery* query,
+                   std::unique_ptr<store::RowRules> rules, std::unique_ptr<FingerprintCache> fingerprints)
     : records(records),
       feed(feed),
       query(query),
-      cache(cache),
-      infers_deletes(query != nullptr && feed.is_full && feed.config.text("delete_mode") != "ignore"),
-      intake_(batch, feed, query, rules),
-      source_counts_(query != nullptr ? scan_source(batch, feed, *query, cache, intake_) : LoadCounts()),
-      rechecks_(batch, records, feed, intake_, infers_deletes),
-      chooser_(batch.entity, records, feed, intake_) {}
+      cache(std::move(fingerprints)),
+      infers_deletes(query != nullptr && feed.is_full && feed.delete_mode != Feed::DeleteMode::ignore),
+      rules_(std::move(rules)),
+      intake_(records.view, feed, query, rules_.get()),
+      source_counts_(query != nullptr ? scan_source(records.view, feed, *query, cache.get(), intake_) : LoadCounts()),
+      rechecks_(records, feed, intake_, infers_deletes),
+      chooser_(records, feed, intake_) {}
 
 bool FeedRows::has_unchanged_row(const Choice& choice) const {
   return cache != nullptr && choice.stored != nullptr && cache->is_present(records.layout().number_of(*choice.stored));
@@ -52,9 +53,9 @@ void FeedRows::preview(VersionsVisitor visit) {
   const auto visit_if_absent = [&](const pg::StoredRow& record) {
     if (!in_source.has(layout.number_of(record))) visit({.identity = record, .stored = &record, .deletes = true});
   };
-  if (cache == nullptr) return records.find(store::Records::by_key, {pg::make_text(feed.source)}, visit_if_absent);
+  if (cache == nullptr) return records.find(tables.records.by_key, {pg::make_text(feed.source)}, visit_if_absent);
   for (const store::RecordNo number : cache->absent()) {
-    if (!in_source.has(number)) records.find(store::Records::by_number, {Int32GetDatum(number)}, visit_if_absent);
+    if (!in_source.has(number)) records.find(tables.records.by_number, {Int32GetDatum(number)}, visit_if_absent);
   }
 }
 

@@ -11,9 +11,10 @@ using VersionsVisitor = FunctionRef<void(const store::Versions&)>;
 // The rows of one feed that a batch has to look at, and the choice for each of their keys. It writes no record.
 class FeedRows {
  public:
-  // Reads the source, unless `query` is null. With a cache, only the rows that differ from the last load's are kept.
-  FeedRows(store::Batch& batch, store::Records& records, const Feed& feed, const FeedQuery* query,
-           store::RowRules* rules, FingerprintCache* cache);
+  // Reads the source, unless `query` is null. With fingerprints, only the rows that differ from the last load's are
+  // kept.
+  FeedRows(store::Records& records, const Feed& feed, const FeedQuery* query, std::unique_ptr<store::RowRules> rules,
+           std::unique_ptr<FingerprintCache> fingerprints);
 
   const Converter& converter() const { return intake_.converter(); }
   const LoadCounts& source_counts() const { return source_counts_; }
@@ -31,12 +32,13 @@ class FeedRows {
   store::Records& records;
   const Feed& feed;
   const FeedQuery* const query;
-  FingerprintCache* const cache;
+  const std::unique_ptr<FingerprintCache> cache;
   const bool infers_deletes;  // a record whose row is absent from the source is deleted
 
  private:
   bool has_unchanged_row(const Choice& choice) const;
 
+  std::unique_ptr<store::RowRules> rules_;
   Intake intake_;
   LoadCounts source_counts_;
   Rechecks rechecks_;

@@ -1,16 +1,16 @@
 // What the procedures that configure sources ask of the staging code.
 #include "base/text.h"
+#include "catalog/borrowed_entity.h"
 #include "pg/arguments.h"
 #include "stage/converter.h"
 #include "stage/erased_keys.h"
-#include "store/borrowed_entity.h"
 
 namespace er::stage {
 namespace {
 
-Feed feed_named(const store::Entity& entity, const pg::Arguments& arguments) {
-  for (const store::ConfigRow& row : entity.config("er_feeds", "source_name", arguments.text(1))) {
-    if (row.text("dataset") == arguments.text(2)) return {entity, row};
+const Feed& feed_named(const catalog::Entity& entity, const pg::Arguments& arguments) {
+  for (const Feed& feed : entity.config().feeds) {
+    if (feed.source == arguments.text(1) && feed.dataset->name == arguments.text(2)) return feed;
   }
   throw Error(sqlstate::undefined_object, concat("there is no source ", quoted_name(arguments.text(1))),
               "Add it with er.add_source.");
@@ -20,7 +20,7 @@ Feed feed_named(const store::Entity& entity, const pg::Arguments& arguments) {
 
 ER_FUNCTION(er_bindable_columns) {
   const pg::Arguments arguments(fcinfo);
-  const store::BorrowedEntity entity(arguments.text(0));
+  const catalog::BorrowedEntity entity(arguments.text(0));
   const FeedQuery::Bindable bindable = FeedQuery::bindable(feed_named(entity, arguments));
   pg::ResultSet(fcinfo).add({pg::make_array(bindable.attributes), pg::make_array(bindable.unused_columns)});
   return 0;
@@ -29,10 +29,11 @@ ER_FUNCTION(er_bindable_columns) {
 // Fails now as the next run would.
 ER_FUNCTION(er_check_feed) {
   const pg::Arguments arguments(fcinfo);
-  const store::BorrowedEntity entity(arguments.text(0));
-  const Feed feed = feed_named(entity, arguments);
+  const catalog::BorrowedEntity entity(arguments.text(0));
+  const store::View view(entity);
+  const Feed& feed = feed_named(entity, arguments);
   const FeedQuery query(feed);
-  const Converter converter(entity, feed, &query, nullptr);
+  const Converter converter(view, feed, &query, nullptr);
   pg::read_rows(concat(query.sql, " LIMIT 0"), query.columns, [](pg::RowView) {});
   return 0;
 }

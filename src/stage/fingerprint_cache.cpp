@@ -1,14 +1,11 @@
 #include "stage/fingerprint_cache.h"
 
-#include <array>
-
 #include "base/bytes.h"
 
 namespace er::stage {
 namespace {
 
-enum LogColumn : size_t { source_name, dataset_name, position, stamp_text, entries };
-constexpr std::array<size_t, 3> log_index{source_name, dataset_name, position};
+const auto& format = catalog::tables.fingerprints;
 constexpr size_t entries_in_a_chunk = 390;  // so that a row fits a page
 
 // Entries that are no fingerprints.
@@ -22,68 +19,69 @@ Fingerprinted entry_of(store::RecordNo record, const Hash128& fingerprint, uint3
 }  // namespace
 
 // A chunk's position is the log's length after it, negated, so that the index gives the newest first.
-FingerprintLog::FingerprintLog(const store::Entity& entity, const std::string& source, const std::string& dataset)
-    : table_(entity.open("er_fingerprints", {{"source_name", TEXTOID},
-                                             {"dataset", TEXTOID},
-                                             {"position", INT8OID},
-                                             {"stamp", TEXTOID},
-                                             {"entries", BYTEAOID}})),
-      chunks_(*table_, log_index),
+FingerprintLog::FingerprintLog(const store::View& view, const std::string& source, const std::string& dataset)
+    : records_(view.state_of(catalog::tables.records, dataset)),
+      table_(view.entity.open(format)),
+      chunks_(*table_, format.indexes[format.by_feed].columns),
       source_(pg::make_text(source)),
       dataset_(pg::make_text(dataset)) {
   if (const pg::StoredRow* newest = chunks_.first({source_, dataset_})) {
-    stamp_ = newest->text(stamp_text);
-    length_ = static_cast<size_t>(std::max<int64_t>(0, -newest->integer(position)));
+    stamp_ = newest->text(format.stamp);
+    length_ = static_cast<size_t>(std::max<int64_t>(0, -std::max(newest->integer(format.position), -INT64_MAX)));
   }
 }
 
-pg::TableWriter& FingerprintLog::writer() {
+pg::TableWriter& FingerprintLog::writer(store::Output& output) {
   const pg::AllocateIn own(memory_);
-  if (!writer_) writer_ = pg::TableWriter::open(*table_);
+  if (!writer_) writer_ = output.open_cache(*table_);
   return *writer_;
 }
 
-void FingerprintLog::restart(std::string stamp) {
-  chunks_.find({source_, dataset_}, [&](const pg::StoredRow& chunk) { writer().remove(chunk.place); });
+void FingerprintLog::restart(store::Output& output, std::string stamp) {
+  chunks_.find({source_, dataset_}, [&](const pg::StoredRow& chunk) { writer(output).remove(chunk.place); });
   table_->see_own_writes();
   stamp_ = std::move(stamp);
   length_ = 0;
 }
 
-void FingerprintLog::append(const Fingerprinted& entry) {
+void FingerprintLog::append(store::Output& output, const Fingerprinted& entry) {
   chunk_.push_back(entry);
   ++length_;
-  if (chunk_.size() == entries_in_a_chunk) write_chunk();
+  if (chunk_.size() == entries_in_a_chunk) write_chunk(output);
 }
 
-void FingerprintLog::append_unknown(store::RecordNo record) { append(entry_of(record, unknown_mark)); }
-void FingerprintLog::append_gone(store::RecordNo record) { append(entry_of(record, gone_mark)); }
+void FingerprintLog::append_unknown(store::Output& output, store::RecordNo record) {
+  append(output, entry_of(record, unknown_mark));
+}
+void FingerprintLog::append_gone(store::Output& output, store::RecordNo record) {
+  append(output, entry_of(record, gone_mark));
+}
 
-void FingerprintLog::write_chunk() {
+void FingerprintLog::write_chunk(store::Output& output) {
   const pg::Arena memory;
   const pg::AllocateIn scope(memory);
   pg::Row row = table_->new_row();
-  row.set(source_name, source_);
-  row.set(dataset_name, dataset_);
-  row.set(position, Int64GetDatum(-static_cast<int64_t>(length_)));
-  row.set(stamp_text, pg::make_text(stamp_));
-  row.set(entries, catalog::make_chunk(bytes_of_all<Fingerprinted>(chunk_)));
-  writer().insert(row);
+  row.set(format.source_name, source_);
+  row.set(format.dataset, dataset_);
+  row.set(format.position, Int64GetDatum(-static_cast<int64_t>(length_)));
+  row.set(format.stamp, pg::make_text(stamp_));
+  row.set(format.entries, catalog::make_chunk(bytes_of_all<Fingerprinted>(chunk_)));
+  writer(output).insert(row);
   chunk_.clear();
 }
 
-void FingerprintLog::flush() {
-  if (!chunk_.empty()) write_chunk();
+void FingerprintLog::flush(store::Output& output) {
+  if (!chunk_.empty()) write_chunk(output);
   if (!writer_) return;
   writer_->flush();
   table_->see_own_writes();
 }
 
-void FingerprintLog::forget(std::vector<store::RecordNo> records) {
+void FingerprintLog::forget(store::Output& output, std::vector<store::RecordNo> records) {
   std::ranges::sort(records);
   pg::Row row = table_->new_row();
   chunks_.find({source_, dataset_}, [&](const pg::StoredRow& chunk) {
-    const std::string_view bytes = catalog::bytes_in_chunk(chunk.text(entries));
+    const std::string_view bytes = catalog::bytes_in_chunk(chunk.text(format.entries));
     std::string kept;
     for (size_t at = 0; at + sizeof(Fingerprinted) <= bytes.size(); at += sizeof(Fingerprinted)) {
       const auto record = static_cast<store::RecordNo>(load<Fingerprinted>(bytes, at).row);
@@ -91,20 +89,25 @@ void FingerprintLog::forget(std::vector<store::RecordNo> records) {
     }
     if (kept.size() == bytes.size()) return;
     row.assign(chunk);
-    row.set(entries, catalog::make_chunk(kept));
-    writer().update(chunk.place, row);
+    row.set(format.entries, catalog::make_chunk(kept));
+    writer(output).update(chunk.place, row);
   });
+  flush(output);
 }
 
 void FingerprintLog::read(FunctionRef<void(std::span<const Fingerprinted>)> known,
                           FunctionRef<void(store::RecordNo)> unknown) {
   RowMarks is_settled;
+  size_t count = 0;
   std::vector<Fingerprinted> block;
   chunks_.find({source_, dataset_}, [&](const pg::StoredRow& chunk) {
-    const std::string_view bytes = catalog::bytes_in_chunk(chunk.text(entries));
+    const std::string_view bytes = catalog::bytes_in_chunk(chunk.text(format.entries));
     for (size_t i = bytes.size() / sizeof(Fingerprinted); i-- > 0;) {
       const auto entry = load<Fingerprinted>(bytes, i * sizeof(Fingerprinted));
-      if (entry.row == 0 || is_settled.has(entry.row)) continue;
+      if (++count > length_ || entry.row == 0 || static_cast<store::RecordNo>(entry.row) > records_.last_record_no)
+        throw catalog::damage(
+            concat("er_fingerprints does not fit the records of source ", quoted_name(pg::view_of(source_))));
+      if (is_settled.has(entry.row)) continue;
       is_settled.add(entry.row);
       const Hash128 fingerprint = entry.fingerprint;
       if (fingerprint == unknown_mark) {
@@ -118,21 +121,26 @@ void FingerprintLog::read(FunctionRef<void(std::span<const Fingerprinted>)> know
   });
 }
 
-FingerprintCache::FingerprintCache(const store::Entity& entity, store::Records& records, const std::string& source,
-                                   const std::string& dataset, const std::string& stamp, bool is_trusted)
-    : records_(records), log_(entity, source, dataset) {
-  if (!is_trusted || log_.stamp() != stamp) {
-    log_.restart(stamp);
-    const store::RecordLayout& layout = records.layout();
-    records.find(store::Records::by_key, {pg::make_text(source)}, [&](const pg::StoredRow& record) {
-      if (layout.state_of(record) != store::RecordState::deleted) log_.append_unknown(layout.number_of(record));
-    });
-    log_.flush();
+FingerprintCache::FingerprintCache(store::Records& records, const std::string& source, std::string stamp,
+                                   bool is_trusted)
+    : records_(records),
+      log_(records.view, source, records.dataset.name),
+      stamp_(std::move(stamp)),
+      ignores_log_(!is_trusted || log_.stamp() != stamp_) {
+  if (!ignores_log_) {
+    read_log();
+    return;
   }
-  load();
+  const store::RecordLayout& layout = records.layout();
+  records.find(catalog::tables.records.by_key, {pg::make_text(source)}, [&](const pg::StoredRow& record) {
+    if (layout.state_of(record) == store::RecordState::deleted) return;
+    has_entry_.add(unknown_.emplace_back(layout.number_of(record)));
+  });
+  record_count_ = unknown_.size();
+  std::ranges::sort(unknown_);
 }
 
-void FingerprintCache::load() {
+void FingerprintCache::read_log() {
   known_ = FingerprintSet();  // frees the old one first
   known_ = FingerprintSet(std::min<size_t>(log_.length(), records_.last_number()));
   unknown_.clear();
@@ -154,15 +162,32 @@ void FingerprintCache::load() {
   std::ranges::sort(unknown_);
 }
 
+store::Output& FingerprintCache::output() const {
+  Assert(output_ != nullptr);
+  return *output_;
+}
+
+void FingerprintCache::start_update(store::Output& output) {
+  output_ = &output;
+  if (ignores_log_) rewrite_log();
+}
+
+void FingerprintCache::rewrite_log() {
+  log_.restart(output(), stamp_);
+  known_.for_each([&](const Fingerprinted& entry) { log_.append(output(), entry); });
+  for (const store::RecordNo record : unknown_) log_.append_unknown(output(), record);
+  log_.flush(output());
+}
+
 void FingerprintCache::remember(store::RecordNo record, const Hash128& fingerprint, Tag tag) {
   const Fingerprinted* known = known_.find(fingerprint);
   if (known != nullptr && known->row == static_cast<uint32_t>(record) && known->tag == tag) return;
-  log_.append(entry_of(record, fingerprint, tag));
+  log_.append(output(), entry_of(record, fingerprint, tag));
   if (!has_entry_.has(record)) ++added_count_;
 }
 
 void FingerprintCache::distrust(store::RecordNo record) {
-  if (!std::ranges::binary_search(unknown_, record)) log_.append_unknown(record);
+  if (!std::ranges::binary_search(unknown_, record)) log_.append_unknown(output(), record);
 }
 
 std::vector<store::RecordNo> FingerprintCache::absent() const {
@@ -178,21 +203,18 @@ std::vector<store::RecordNo> FingerprintCache::absent() const {
 
 std::vector<store::RecordNo> FingerprintCache::take_absent() {
   std::vector<store::RecordNo> gone = absent();
-  for (const store::RecordNo record : gone) log_.append_gone(record);
+  for (const store::RecordNo record : gone) log_.append_gone(output(), record);
   absent_count_ = gone.size();
   return gone;
 }
 
 // Rewriting when a third of the log is outdated keeps both the reading and the writing in proportion.
-void FingerprintCache::finish() {
-  log_.flush();
+void FingerprintCache::finish_update() {
+  log_.flush(output());
   const size_t current = known_.size() + unknown_.size() + added_count_ - absent_count_;
   if (log_.length() <= current + current / 2) return;
-  load();
-  log_.restart(log_.stamp());
-  known_.for_each([&](const Fingerprinted& entry) { log_.append(entry); });
-  for (const store::RecordNo record : unknown_) log_.append_unknown(record);
-  log_.flush();
+  read_log();
+  rewrite_log();
 }
 
 }  // namespace er::stage

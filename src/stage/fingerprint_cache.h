@@ -14,31 +14,31 @@ namespace er::stage {
 // A feed's fingerprints as they are stored: a log of packed entries, in which the newest for each record counts.
 class FingerprintLog {
  public:
-  FingerprintLog(const store::Entity& entity, const std::string& source, const std::string& dataset);
+  FingerprintLog(const store::View& view, const std::string& source, const std::string& dataset);
 
-  // Of what the entries depend on. Empty if there is no log.
+  // It stands for what the entries depend on, and is empty if there is no log.
   const std::string& stamp() const { return stamp_; }
   size_t length() const { return length_; }
 
-  // Empties it. With a stamp, a new log begins.
-  void restart(std::string stamp = {});
-
-  void append(const Fingerprinted& entry);
-
-  // The record has no row that could be skipped: it must be compared by its values, or is no longer in the source.
-  void append_unknown(store::RecordNo record);
-  void append_gone(store::RecordNo record);
-  void flush();
-
-  // Leaves no trace of the records.
-  void forget(std::vector<store::RecordNo> records);
-
+  // Gives the newest entry of each record. Fails if the log is damaged.
   void read(FunctionRef<void(std::span<const Fingerprinted>)> known, FunctionRef<void(store::RecordNo)> unknown);
 
- private:
-  pg::TableWriter& writer();
-  void write_chunk();
+  // Empties it. With a stamp, a new log begins.
+  void restart(store::Output& output, std::string stamp = {});
 
+  void append(store::Output& output, const Fingerprinted& entry);
+  void append_unknown(store::Output& output, store::RecordNo record);  // its row must be compared by its values
+  void append_gone(store::Output& output, store::RecordNo record);     // it is no longer in the source
+  void flush(store::Output& output);                                   // must follow the last of those
+
+  // Leaves no trace of the records.
+  void forget(store::Output& output, std::vector<store::RecordNo> records);
+
+ private:
+  pg::TableWriter& writer(store::Output& output);
+  void write_chunk(store::Output& output);
+
+  const store::View::TableState& records_;
   pg::Arena memory_;
   std::unique_ptr<pg::Table> table_;
   pg::Lookup chunks_;
@@ -55,9 +55,8 @@ class FingerprintCache {
  public:
   enum Tag : uint32_t { plain, holds_bad_value, marks_delete };
 
-  // A log with another stamp is started again from the records. So is one that is not trusted.
-  FingerprintCache(const store::Entity& entity, store::Records& records, const std::string& source,
-                   const std::string& dataset, const std::string& stamp, bool is_trusted);
+  // If the log has another stamp, or is not trusted, the cache lists the stored records without their fingerprints.
+  FingerprintCache(store::Records& records, const std::string& source, std::string stamp, bool is_trusted);
 
   size_t record_count() const { return record_count_; }
   const Fingerprinted* find(const Hash128& fingerprint) const {
@@ -70,22 +69,26 @@ class FingerprintCache {
   void mark_present(store::RecordNo record) { present_.add(record); }
   bool is_present(store::RecordNo record) const { return present_.has(record); }
 
-  void remember(store::RecordNo record, const Hash128& fingerprint, Tag tag);
-  void distrust(store::RecordNo record);
-
   // The records that were not marked present, in order.
   std::vector<store::RecordNo> absent() const;
 
-  // The same, and they leave the cache.
+  // A load changes the log through these, between start_update and finish_update.
+  void start_update(store::Output& output);
+  void remember(store::RecordNo record, const Hash128& fingerprint, Tag tag);
+  void distrust(store::RecordNo record);
   std::vector<store::RecordNo> take_absent();
-
-  void finish();
+  void finish_update();
 
  private:
-  void load();
+  void read_log();
+  void rewrite_log();
+  store::Output& output() const;
 
   const store::Records& records_;
   FingerprintLog log_;
+  std::string stamp_;
+  bool ignores_log_;
+  store::Output* output_ = nullptr;
   FingerprintSet known_;
   std::vector<store::RecordNo> unknown_;  // sorted
   size_t record_count_ = 0;

@@ -1,19 +1,26 @@
 #include "stage/intake.h"
 
+#include "pg/value_order.h"
+
 namespace er::stage {
 
-Intake::Intake(store::Batch& batch, const Feed& feed, const FeedQuery* query, store::RowRules* rules)
-    : batch_(batch),
-      converter_(batch.entity, feed, query, rules),
+Intake::Intake(const store::View& view, const Feed& feed, const FeedQuery* query, store::RowRules* rules)
+    : view_(view),
+      converter_(view, feed, query, rules),
       layout_(*feed.dataset),
-      rows_(std::make_unique<Sorter>(batch.workspace)) {
-  if (query != nullptr) key_text_.emplace(batch.entity, *feed.dataset, feed, *query, query->key);
+      rows_(std::make_unique<Sorter>(view.workspace)) {
+  if (query == nullptr) return;
+  key_text_.emplace(view, *feed.dataset, feed, *query, query->key);
+  const auto has_any_scale = [&](size_t part) {
+    return query->columns[part].typmod < 0 && pg::base_type(query->columns[part].type) == NUMERICOID;
+  };
+  if (std::ranges::any_of(query->key, has_any_scale)) numbered_rows_.emplace(view.workspace);
 }
 
 void Intake::add(std::string_view key) {
   if (std::exchange(was_read_, false)) {  // a sorter takes no more rows once it has been read
     second_cursor_.reset();
-    const std::unique_ptr<Sorter> earlier = std::exchange(rows_, std::make_unique<Sorter>(batch_.workspace));
+    const std::unique_ptr<Sorter> earlier = std::exchange(rows_, std::make_unique<Sorter>(view_.workspace));
     for (Sorter::Reader reader = earlier->read(); reader.next();) rows_->add(reader.key(), reader.payload());
   }
   rows_->add(key, payload_);
@@ -26,7 +33,25 @@ std::string_view Intake::key_of(pg::RowView source_row) {
 
 void Intake::add_source_row(std::string_view key, pg::RowView row, const Hash128& fingerprint) {
   converter_.encode_source_row(row, fingerprint, payload_);
-  add(key);
+  if (!numbered_rows_ || key.empty()) return add(key);
+  numbered_rows_->add(std::string(key_text_->spelling.shortest(key)).append(1, '\0').append(key), payload_);
+}
+
+// Rows with equal keys, such as 1.0 and 1.00, all take the text that sorts first.
+void Intake::finish_source_rows() {
+  if (!numbered_rows_) return;
+  std::string shortest;
+  std::string key;
+  for (Sorter::Reader reader = numbered_rows_->read(); reader.next();) {
+    const size_t end = reader.key().find('\0');
+    if (reader.key().substr(0, end) != shortest) {
+      shortest = reader.key().substr(0, end);
+      key = reader.key().substr(end + 1);
+    }
+    payload_ = reader.payload();
+    add(key);
+  }
+  numbered_rows_.reset();
 }
 
 void Intake::add_reject(std::string_view key, Datum given) {
@@ -48,7 +73,7 @@ void Intake::convert_while(Cursor& cursor, FunctionRef<bool(std::string_view key
     const auto memory = std::make_shared<pg::Arena>();
     const pg::AllocateIn scope(*memory);
     block.clear();
-    for (size_t bytes = 0; has_more() && !is_block_full(batch_.workspace, block.size(), bytes);
+    for (size_t bytes = 0; has_more() && !is_block_full(view_.workspace, block.size(), bytes);
          cursor.has_row = cursor.reader.next()) {
       if (pool.size() == block.size()) pool.push_back(std::make_shared<Arrival>());
       converter_.decode(cursor.reader.key(), cursor.reader.payload(), *block.emplace_back(pool[block.size()].get()));
@@ -58,7 +83,7 @@ void Intake::convert_while(Cursor& cursor, FunctionRef<bool(std::string_view key
 
     const std::span<SharedArrival> arrivals(pool.data(), block.size());
     for (const SharedArrival& arrival : arrivals) {
-      batch_.progress.count();
+      view_.progress.count();
       visit(arrival);
     }
     // An arrival that is still shared leaves the pool, and keeps the block's memory alive.

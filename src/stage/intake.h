@@ -5,7 +5,7 @@
 
 #include "base/sorter.h"
 #include "stage/converter.h"
-#include "store/batch.h"
+#include "store/view.h"
 
 namespace er::stage {
 
@@ -19,7 +19,7 @@ inline bool is_block_full(const Workspace& workspace, size_t rows, size_t bytes)
 // Gathers the rows that a feed must consider, and gives them back converted, in key order.
 class Intake {
  public:
-  Intake(store::Batch& batch, const Feed& feed, const FeedQuery* query, store::RowRules* rules);
+  Intake(const store::View& view, const Feed& feed, const FeedQuery* query, store::RowRules* rules);
 
   const Converter& converter() const { return converter_; }
 
@@ -27,6 +27,7 @@ class Intake {
   std::string_view key_of(pg::RowView source_row);
 
   void add_source_row(std::string_view key, pg::RowView row, const Hash128& fingerprint);
+  void finish_source_rows();  // must follow the last of them
   void add_reject(std::string_view key, Datum given);
   void add_record(pg::RowView record, Origin origin);
 
@@ -50,11 +51,12 @@ class Intake {
   void add(std::string_view key);
   void convert_while(Cursor& cursor, FunctionRef<bool(std::string_view key)> is_wanted, Visitor visit);
 
-  store::Batch& batch_;
+  const store::View& view_;
   Converter converter_;
   store::RecordLayout layout_;
   std::optional<SourceKeys> key_text_;
   std::unique_ptr<Sorter> rows_;
+  std::optional<Sorter> numbered_rows_;  // rows whose keys may be equal, though their texts differ
   bool was_read_ = false;
   std::optional<Cursor> second_cursor_;
   std::string payload_;

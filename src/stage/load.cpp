@@ -1,7 +1,6 @@
 #include "stage/load.h"
 
 #include "pg/names.h"
-#include "stage/record_writer.h"
 
 namespace er::stage {
 namespace {
@@ -9,12 +8,12 @@ namespace {
 // Counts what goes wrong in a load, for its guard.
 class FaultCounter {
  public:
-  FaultCounter(store::Batch& batch, const FeedRows& rows) : counts(rows.source_counts()), batch_(batch), rows_(rows) {}
+  explicit FaultCounter(const FeedRows& rows) : counts(rows.source_counts()), rows_(rows) {}
 
   void count_row(const Arrival& row) {
     if (row.origin != Origin::source || !(row.has_bad_value || row.is_rejected())) return;
     count(counts.faulty, row);
-    if (!row.is_rejected()) ++batch_.bad_value_count;
+    if (!row.is_rejected()) ++bad_value_count;
   }
 
   // Counts an active record that fails today's rules, though no new row has come for it.
@@ -33,6 +32,7 @@ class FaultCounter {
   }
 
   LoadCounts counts;
+  int64_t bad_value_count = 0;
 
  private:
   void count(int64_t& counter, const Arrival& row) {
@@ -42,7 +42,6 @@ class FaultCounter {
         concat(row.key.empty() ? "" : concat("key ", quoted_name(row.key), ": "), row.findings.front().message);
   }
 
-  store::Batch& batch_;
   const FeedRows& rows_;
 };
 
@@ -68,17 +67,17 @@ void update_fingerprint(FingerprintCache& cache, const Choice& choice, store::Re
   }
 }
 
-int64_t delete_absent(FeedRows& rows, RecordWriter& writer) {
+int64_t delete_absent(FeedRows& rows, FeedEdits& edits) {
   int64_t count = 0;
   for (const store::RecordNo number : rows.cache->take_absent()) {
-    rows.records.find(store::Records::by_number, {Int32GetDatum(number)},
-                      [&](const pg::StoredRow& record) { count += writer.mark_deleted(record) ? 1 : 0; });
+    rows.records.find(tables.records.by_number, {Int32GetDatum(number)},
+                      [&](const pg::StoredRow& record) { count += edits.mark_deleted(record) ? 1 : 0; });
   }
-  writer.drop_unanswered_rejects();
+  edits.drop_unanswered_rejects();
   return count;
 }
 
-// The records are not synced yet, so they still read as before the load.
+// The edits of the records are not finished yet, so they still read as before the load.
 void check_guard(const FeedRows& rows, const LoadCounts& counts) {
   const Feed& feed = rows.feed;
   std::optional<int64_t> record_count;
@@ -86,26 +85,31 @@ void check_guard(const FeedRows& rows, const LoadCounts& counts) {
   const auto count_records = [&] {
     if (record_count) return *record_count;
     int64_t count = 0;
-    rows.records.find(store::Records::by_key, {pg::make_text(feed.source)},
+    rows.records.find(tables.records.by_key, {pg::make_text(feed.source)},
                       [&](const pg::StoredRow& record) { count += rows.records.layout().is_active(record) ? 1 : 0; });
     return *(record_count = count);
   };
   LoadGuard{.subject = feed.description(),
             .how_to_skip = concat("skip_guard => ", pg::literal(pg::identifier(feed.source))),
             .is_full = feed.is_full && rows.query != nullptr,
-            .max_deleted = feed.config.real("max_deleted"),
-            .max_rejected = feed.config.real("max_rejected"),
+            .max_deleted = feed.max_deleted,
+            .max_rejected = feed.max_rejected,
             .attributes = pg::names_of(feed.dataset->attributes)}
       .check(counts, count_records);
 }
 
 }  // namespace
 
-void load(store::Batch& batch, FeedRows& rows, VersionsVisitor check_relations, bool is_guarded, store::Step& step) {
+Loaded load(FeedRows& rows, store::Edits& records, store::Output& output, VersionsVisitor check_relations,
+            bool is_guarded) {
   const Feed& feed = rows.feed;
-  batch.progress.begin(concat("stage ", feed.source));
-  RecordWriter writer(batch, rows.records, feed.source, *feed.dataset, step);
-  FaultCounter faults(batch, rows);
+  rows.records.view.progress.begin(concat("stage ", feed.source));
+  if (rows.cache != nullptr) rows.cache->start_update(output);
+  FeedEdits edits(records, output, feed.source);
+  FaultCounter faults(rows);
+  store::Counts checked;
+  int64_t keyless_count = 0;
+  const auto earlier_rule_time = rows.converter().rule_time();
   const auto counted = [&](ArrivalVisitor list) {
     return [&faults, list](const Arrival& row) {
       faults.count_row(row);
@@ -116,42 +120,43 @@ void load(store::Batch& batch, FeedRows& rows, VersionsVisitor check_relations, 
   if (rows.query != nullptr) {
     const int64_t faulty_before = faults.counts.faulty;
     const auto keyless = [&](ArrivalVisitor list) { rows.for_each_keyless(counted(list)); };
-    feed.is_full ? writer.rejects().put({}, keyless, rows.converter())
-                 : writer.rejects().add_keyless(keyless, rows.converter());
-    step.counts.rejected += faults.counts.faulty - faulty_before;
+    feed.is_full ? edits.rejects().put({}, keyless, rows.converter())
+                 : edits.rejects().add_keyless(keyless, rows.converter());
+    keyless_count = faults.counts.faulty - faulty_before;
   }
   rows.for_each_choice([&](const Choice& choice, ArrivalStream rejected_rows) {
-    check_relations(choice.versions());
+    const store::Versions versions = choice.versions();
+    check_relations(versions);
+    if (const store::CheckedRow* row = versions.incoming != nullptr ? versions.incoming : versions.rechecked)
+      checked += {.read = 1, .rejected = row->is_rejected() ? 1 : 0};
     if (!feed.is_full && choice.stored != nullptr) inherit_sequence(choice, rows.records.layout().sequence);
     if (choice.is_accepted()) faults.count_row(*choice.row);
-    const store::RecordNo number = writer.write(
+    const store::RecordNo number = edits.write(
         choice, [&](ArrivalVisitor list) { rejected_rows(counted(list)); }, rows.converter());
     faults.count_record(choice);
     if (rows.cache != nullptr && number != 0) update_fingerprint(*rows.cache, choice, number);
   });
-  if (rows.infers_deletes) faults.counts.absent = delete_absent(rows, writer);
+  if (rows.infers_deletes) faults.counts.absent = delete_absent(rows, edits);
 
-  faults.counts.blanked = writer.blanked();
+  faults.counts.blanked = edits.blanked();
   if (is_guarded) check_guard(rows, faults.counts);
-  writer.sync();
-  if (rows.cache != nullptr) {
-    rows.cache->finish();
-  } else if (step.counts.inserted + step.counts.updated + step.counts.deleted > 0) {
-    FingerprintLog(batch.entity, feed.source, feed.dataset->name).restart();
-  }
+  FeedChanges changes = edits.finish();
+  changes.counts.rejected += keyless_count;
+  if (rows.cache != nullptr) rows.cache->finish_update();
+  return {std::move(changes), faults.bad_value_count, checked, rows.converter().rule_time() - earlier_rule_time};
 }
 
-void retire_feed(store::Batch& batch, const std::string& source, const store::Dataset& dataset) {
-  store::Step& step = batch.add_step("stage", source, dataset.name);
-  const store::StepTimer timer(step);
-  store::Records records(batch, dataset);
-  RecordWriter writer(batch, records, source, dataset, step);
-  records.find(store::Records::by_key, {pg::make_text(source)},
-               [&](const pg::StoredRow& record) { writer.mark_deleted(record); });
-  writer.rejects().clear_all();
-  writer.sync();
-  records.sync();
-  FingerprintLog(batch.entity, source, dataset.name).restart();
+FeedChanges retire_feed(const store::View& view, store::Output& output, const std::string& source,
+                        const catalog::Dataset& dataset) {
+  FingerprintLog(view, source, dataset.name).restart(output);
+  store::Records records(view, dataset);
+  store::Edits record_edits(records, output);
+  FeedEdits edits(record_edits, output, source);
+  records.find(tables.records.by_key, {pg::make_text(source)},
+               [&](const pg::StoredRow& record) { edits.mark_deleted(record); });
+  edits.rejects().clear_all();
+  record_edits.finish();
+  return edits.finish();
 }
 
 }  // namespace er::stage

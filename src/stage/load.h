@@ -1,15 +1,24 @@
 #pragma once
 
+#include "stage/feed_edits.h"
 #include "stage/feed_rows.h"
 
 namespace er::stage {
 
-// Brings a feed's records, rejects, violations and fingerprints up to date; the caller syncs the records.
+struct Loaded : FeedChanges {
+  int64_t bad_value_count = 0;  // rows that were let in with one
+  store::Counts checked;        // the rows that went through the rules, and those that failed
+  std::chrono::steady_clock::duration rule_time{};
+};
+
+// Brings a feed's records, rejects, violations and fingerprints up to date. The caller finishes the edits of `records`.
 // `check_relations` judges the rows by those that they depend on. A guarded load fails if it looks like a broken
 // extract.
-void load(store::Batch& batch, FeedRows& rows, VersionsVisitor check_relations, bool is_guarded, store::Step& step);
+Loaded load(FeedRows& rows, store::Edits& records, store::Output& output, VersionsVisitor check_relations,
+            bool is_guarded);
 
 // Deletes the records of a feed that is no longer configured.
-void retire_feed(store::Batch& batch, const std::string& source, const store::Dataset& dataset);
+FeedChanges retire_feed(const store::View& view, store::Output& output, const std::string& source,
+                        const catalog::Dataset& dataset);
 
 }  // namespace er::stage

@@ -10,7 +10,7 @@ namespace er::stage {
 class Rechecks {
  public:
   // In a load from which absence means deletion, every rejected row that still matters comes from the source again.
-  Rechecks(store::Batch& batch, store::Records& records, const Feed& feed, Intake& intake, bool infers_deletes);
+  Rechecks(store::Records& records, const Feed& feed, Intake& intake, bool infers_deletes);
 
   // Whether the rejects that the load will keep are all in the intake.
   bool has_all_rejects() const { return has_all_rejects_; }
@@ -31,13 +31,12 @@ class Rechecks {
  private:
   void add_reject(const pg::StoredRow& reject);
 
-  store::Batch& batch_;
   store::Records& records_;
   const Feed& feed_;
   Intake& intake_;
   Datum source_;
   bool has_all_rejects_;
-  std::optional<Problems> rejects_;  // an unfilled table must stay closed, so that its indexes can be built
+  Problems rejects_;
   std::string last_reject_;
   RowMarks added_;
 };

@@ -1,35 +1,25 @@
 #include "stage/restager.h"
 
-#include <map>
-
-#include "stage/record_writer.h"
-
 namespace er::stage {
 namespace {
 
 // Takes one feed's share of a block of records.
 class Restager {
  public:
-  Restager(store::Batch& batch, store::Records& records, const Feed& feed, store::RowRules* rules)
-      : batch_(batch),
-        records_(records),
-        layout_(records.layout()),
-        feed_(feed),
-        step_(batch.add_step("stage", feed.source, feed.dataset->name)),
-        intake_(batch, feed, nullptr, rules) {}
+  Restager(store::Records& records, const Feed& feed, store::RowRules* rules)
+      : records_(records), layout_(records.layout()), feed_(feed), intake_(records.view, feed, nullptr, rules) {}
 
   // Returns the size of the copy that it keeps.
   size_t add(const pg::StoredRow& record);
-  void write();
+  void write(store::Edits& records, store::Output& output, FeedChanges& total);
 
  private:
   bool stays_the_same(const Arrival& arrival, pg::RowView stored) const;
 
-  store::Batch& batch_;
   store::Records& records_;
   const store::RecordLayout& layout_;
   const Feed& feed_;
-  store::Step& step_;
+  int64_t read_count_ = 0;
   Intake intake_;
   pg::Arena memory_;
   std::vector<pg::StoredRow> stored_;
@@ -37,7 +27,7 @@ class Restager {
 };
 
 size_t Restager::add(const pg::StoredRow& record) {
-  if (layout_.state_of(record) != store::RecordState::deleted) ++step_.counts.read;
+  if (layout_.state_of(record) != store::RecordState::deleted) ++read_count_;
   if (!layout_.is_active(record)) return 0;
   intake_.add_record(record, Origin::record);
   packed_.clear();
@@ -55,11 +45,8 @@ bool Restager::stays_the_same(const Arrival& arrival, pg::RowView stored) const 
   return true;
 }
 
-void Restager::write() {
-  const store::StepTimer timer(step_);
-  const store::Dataset& dataset = *feed_.dataset;
-  std::optional<Problems> violations(std::in_place, batch_, Problems::Kind::violations, feed_.source, dataset.name);
-  RecordWriter writer(batch_, records_, feed_.source, dataset, step_);
+void Restager::write(store::Edits& records, store::Output& output, FeedChanges& total) {
+  FeedEdits edits(records, output, feed_.source);
   std::ranges::sort(stored_, {}, [&](const pg::StoredRow& record) { return layout_.key_of(record); });
   auto stored = stored_.begin();
   // Few keys have a violation, so the index is asked only for the next key that has one.
@@ -70,49 +57,57 @@ void Restager::write() {
     bool has_violation = false;
     bool hangs_on_another = false;
     if (next_listed && *next_listed < layout_.key_of(record)) {
-      const pg::StoredRow* violation = violations->first_from(key);
-      next_listed =
-          violation == nullptr ? std::nullopt : std::optional<std::string>(violation->text(Problems::source_key));
+      const pg::StoredRow* violation = edits.violations().first_from(key);
+      next_listed = violation == nullptr ? std::nullopt
+                                         : std::optional<std::string>(violation->text(tables.violations.source_key));
     }
     if (next_listed == layout_.key_of(record)) {
-      violations->for_each_under(key, [&](const pg::StoredRow& violation) {
+      edits.violations().for_each_under(key, [&](const pg::StoredRow& violation) {
         has_violation = true;
-        hangs_on_another = hangs_on_another || violation.flag(Problems::may_mend);
+        hangs_on_another = hangs_on_another || violation.flag(tables.violations.may_mend);
       });
     }
     if (!has_violation && arrival->findings.empty() && stays_the_same(*arrival, record)) return;
-    if (hangs_on_another || writer.rejects().has(key)) return;
-    writer.write(
+    if (hangs_on_another || edits.rejects().has(key)) return;
+    edits.write(
         {.identity = record, .stored = &record, .record = arrival.get()}, [](ArrivalVisitor) {}, intake_.converter());
   });
-  violations.reset();  // the first sync builds the table's indexes, for which it must not be open
-  writer.sync();
+  FeedChanges changes = edits.finish();
+  changes.counts.read = read_count_;
+  total.counts += changes.counts;
+  total.records += std::move(changes.records);
 }
 
 }  // namespace
 
-void restage(store::Batch& batch, const store::Dataset& dataset, store::RowRules* rules, int64_t first, int64_t last) {
-  std::vector<Feed> feeds = Feed::all_of(batch.entity);
-  std::erase_if(feeds, [&](const Feed& feed) { return feed.dataset != &dataset; });
-  store::Records records(batch, dataset);
+std::map<std::string, FeedChanges> restage(store::Records& records, store::Output& output, store::RowRules* rules,
+                                           int64_t first, int64_t last) {
+  const store::View& view = records.view;
+  std::map<std::string_view, const Feed*> feeds;
+  for (const Feed& feed : view.config.feeds) {
+    if (feed.dataset == &records.dataset) feeds[feed.source] = &feed;
+  }
+  std::map<std::string, FeedChanges> changes;
+  store::Edits edits(records, output);
   const store::RecordLayout& layout = records.layout();
   const auto is_wanted = [&](const pg::StoredRow* record) {
     return record != nullptr && layout.number_of(*record) <= last;
   };
   pg::Arena memory;
-  for (const pg::StoredRow* record = records.first_from(store::Records::by_number, {Int32GetDatum(first)});
+  for (const pg::StoredRow* record = records.first_from(tables.records.by_number, {Int32GetDatum(first)});
        is_wanted(record); memory.reset()) {
     const pg::AllocateIn scope(memory);
     std::map<std::string_view, Restager> restagers;
-    for (size_t rows = 0, bytes = 0; is_wanted(record) && !is_block_full(batch.workspace, rows++, bytes);
-         record = records.next(store::Records::by_number)) {
-      const auto feed = std::ranges::find(feeds, layout.source_of(*record), &Feed::source);
+    for (size_t rows = 0, bytes = 0; is_wanted(record) && !is_block_full(view.workspace, rows++, bytes);
+         record = records.next(tables.records.by_number)) {
+      const auto feed = feeds.find(layout.source_of(*record));
       if (feed == feeds.end()) continue;  // its source was dropped
-      bytes += restagers.try_emplace(feed->source, batch, records, *feed, rules).first->second.add(*record);
+      bytes += restagers.try_emplace(feed->first, records, *feed->second, rules).first->second.add(*record);
     }
-    for (auto& [source, restager] : restagers) restager.write();
+    for (auto& [source, restager] : restagers) restager.write(edits, output, changes[std::string(source)]);
   }
-  records.sync();
+  edits.finish();
+  return changes;
 }
 
 }  // namespace er::stage

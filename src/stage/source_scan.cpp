@@ -1,38 +1,34 @@
 #include "stage/source_scan.h"
 
+#include "catalog/stamp.h"
 #include "stage/row_fingerprint.h"
-#include "store/stamp.h"
 
 namespace er::stage {
 namespace {
 
 // Fingerprints are of stored bytes, which mean the same only for the same types in the same database.
-std::string cache_stamp(const store::Entity& entity, const Feed& feed, const FeedQuery& query,
+std::string cache_stamp(const catalog::Entity& entity, const Feed& feed, const FeedQuery& query,
                         const std::string& rules_stamp) {
-  store::Stamp stamp;
-  stamp.add(store::ConfigRows{feed.config})
-      .add(rules_stamp)
-      .add(query.columns)
-      .add(concat(entity.table_oid("er_fingerprints")));
+  catalog::Stamp stamp;
+  stamp.add(feed.content).add(rules_stamp).add(query.columns).add(concat(entity.table_oid(tables.fingerprints.name())));
   for (const pg::Column& column : query.columns) stamp.add(concat(column.type));
   return stamp.text();
 }
 
 }  // namespace
 
-std::unique_ptr<FingerprintCache> open_fingerprints(const store::Entity& entity, store::Records& records,
-                                                    const Feed& feed, const FeedQuery& query,
+std::unique_ptr<FingerprintCache> open_fingerprints(store::Records& records, const Feed& feed, const FeedQuery& query,
                                                     const std::string& rules_stamp, bool is_trusted) {
-  return std::make_unique<FingerprintCache>(entity, records, feed.source, feed.dataset->name,
-                                            cache_stamp(entity, feed, query, rules_stamp), is_trusted);
+  return std::make_unique<FingerprintCache>(records, feed.source,
+                                            cache_stamp(records.view.entity, feed, query, rules_stamp), is_trusted);
 }
 
-LoadCounts scan_source(store::Batch& batch, const Feed& feed, const FeedQuery& query, FingerprintCache* cache,
+LoadCounts scan_source(const store::View& view, const Feed& feed, const FeedQuery& query, FingerprintCache* cache,
                        Intake& intake) {
   LoadCounts counts;
   RowFingerprint fingerprint_of(query.columns);
   const auto take = [&](TupleTableSlot* slot) {
-    batch.progress.count();
+    view.progress.count();
     const Hash128 fingerprint = cache != nullptr ? fingerprint_of(slot) : Hash128();
     if (const Fingerprinted* unchanged = cache != nullptr ? cache->find(fingerprint) : nullptr) {
       cache->mark_present(static_cast<store::RecordNo>(unchanged->row));
@@ -49,11 +45,12 @@ LoadCounts scan_source(store::Batch& batch, const Feed& feed, const FeedQuery& q
     intake.add_source_row(key, row, fingerprint);
   };
   const char* hint =
-      feed.config.has("mapping")
+      !feed.mapping.empty()
           ? "If the mapping has failed on a value, let it only rewrite the text, as regexp_replace does. "
             "The load then casts that, and lists what does not fit."
           : "";
   pg::explained(concat("reading ", feed.description()), hint, [&] { pg::read_slots(query.sql, query.columns, take); });
+  intake.finish_source_rows();
   return counts;
 }
 

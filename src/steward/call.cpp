@@ -7,7 +7,7 @@
 namespace er::steward {
 
 int64_t Call::decide(const Groups& groups, const std::vector<int32_t>& sides) {
-  identity::Decisions decisions(batch);
+  identity::DecisionEdits decisions(batch.view, batch.writer);
   const int64_t id = decisions.add(kind, arguments.optional_text(arguments.size() - 1));
   for (size_t group = 0; group < groups.size(); ++group) {
     for (const store::RecordNo record : groups[group]) {
@@ -16,14 +16,16 @@ int64_t Call::decide(const Groups& groups, const std::vector<int32_t>& sides) {
       to_match.push_back(record);
     }
   }
-  decisions.sync();
+  decisions.finish();
   return id;
 }
 
 void Call::carry_out(Regrouping& regrouping, const Regrouping::Order& order) {
-  store::Step& step = batch.add_step(kind);
-  const store::StepTimer timer(step);
-  step.counts = regrouping.carry_out(order);
+  run::LoggedStep& step = batch.add_step(kind);
+  const run::StepTimer timer(step);
+  identity::AssignedIds assigned = regrouping.carry_out(batch.writer, order);
+  step.counts = assigned.counts;
+  to_publish = std::move(assigned.changed);
 }
 
 Datum run_call(FunctionCallInfo info, const char* kind, FunctionRef<void(Call&)> work) {
@@ -31,12 +33,13 @@ Datum run_call(FunctionCallInfo info, const char* kind, FunctionRef<void(Call&)>
   run::run_batch(
       {.entity = arguments.text(0),
        .kind = kind,
-       .access = run::Access::steward,
+       .access = catalog::Access::steward,
        .comment = arguments.optional_text(arguments.size() - 1)},
       [&](run::OpenBatch& open) {
         run::Steps steps(open.batch);
-        Call call{arguments, open.batch, kind, identity::policy_of(open.batch.entity)};
+        Call call{arguments, open.batch, kind, identity::policy_of(open.batch.view.config)};
         work(call);
+        steps.publish_later(std::move(call.to_publish));
         if (!call.to_match.empty() && !steps.merge_again(std::move(call.to_match))) {
           pg::notice("new rules or staged records are waiting, so the next run will match these records again");
         }

@@ -1,5 +1,5 @@
-// What all of a steward's calls share. Each is a batch: it moves records, may leave a decision, lets the rules have
-// their say around what moved, and publishes.
+// What all of a steward's calls share. Each is a batch: it moves records, may leave a decision, matches again
+// around what moved, and publishes.
 #pragma once
 
 #include <optional>
@@ -7,6 +7,7 @@
 
 #include "identity/policy.h"
 #include "pg/arguments.h"
+#include "run/batch.h"
 #include "steward/regrouping.h"
 
 namespace er::steward {
@@ -19,10 +20,11 @@ struct Call {
   void carry_out(Regrouping& regrouping, const Regrouping::Order& order);
 
   const pg::Arguments& arguments;  // the entity is the first, and the comment the last
-  store::Batch& batch;
+  run::Batch& batch;
   const char* kind;
   const identity::Policy policy;
   Group to_match = {};
+  std::vector<GlobalId> to_publish = {};
 };
 
 Datum run_call(FunctionCallInfo info, const char* kind, FunctionRef<void(Call&)> work);

@@ -10,12 +10,12 @@ namespace er::steward {
 ER_FUNCTION(er_links_of) {
   const pg::Arguments arguments(fcinfo);
   pg::ResultSet result(fcinfo);
-  run::read_as_batch(arguments.text(0), run::Access::steward, [&](store::Batch& batch) {
+  run::read_entity(arguments.text(0), catalog::Access::steward, [&](const store::View& view) {
     const GlobalId id = arguments.integer(1);
-    store::Scope scope(batch);
-    run::Merger merger(batch, scope);
-    gather_live_entity(scope, batch.entity, id);
-    Spool<run::MadeLink> links(batch.workspace);
+    store::Scope scope(view);
+    run::Merger merger(view, scope);
+    gather_live_cluster(scope, view, id);
+    Spool<run::MadeLink> links(view.workspace);
     merger.cluster({}, [&](const run::MadeLink& link) {
       if (scope.ids()[link.a] == id && scope.ids()[link.b] == id) links.add(link);
     });

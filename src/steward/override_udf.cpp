@@ -4,11 +4,12 @@
 #include "pg/cast.h"
 #include "pg/names.h"
 #include "steward/call.h"
-#include "survive/publish/overrides.h"
 #include "survive/publish/source_ranks.h"
 
 namespace er::steward {
 namespace {
+
+using store::tables;
 
 pg::Value text_to_pin(const pg::Arguments& arguments, size_t position, const pg::Column& attribute) {
   pg::Value value = arguments[position];
@@ -20,27 +21,26 @@ pg::Value text_to_pin(const pg::Arguments& arguments, size_t position, const pg:
 }
 
 // The record with the attribute's newest override, else the one whose value is published, else the most preferred.
-store::RecordNo holder_of(store::Batch& batch, GlobalId id, const std::string& attribute) {
-  Regrouping cluster(batch);
-  const Group members = cluster.take_entity(id);
+store::RecordNo holder_of(const store::View& view, GlobalId id, const std::string& attribute) {
+  Regrouping cluster(view);
+  const Group members = cluster.take_cluster(id);
   store::RecordNo supplier = 0;
   int64_t newest = 0;
-  survive::Overrides overrides(batch);
+  store::TableView pins(view, tables.overrides);
+  const Datum name = pg::make_text(attribute);
   for (const store::RecordNo member : members) {
-    overrides.find(survive::Overrides::by_record, {Int32GetDatum(member)}, [&](const pg::StoredRow& pin) {
-      if (pin.text(survive::Overrides::attribute) != attribute || pin.integer(survive::Overrides::decision) < newest)
-        return;
-      newest = pin.integer(survive::Overrides::decision);
-      supplier = member;
-    });
+    const pg::StoredRow* pin = pins.last(tables.overrides.by_record, {Int32GetDatum(member), name});
+    if (pin == nullptr || pin->integer(tables.overrides.decision_id) < newest) continue;
+    newest = pin->integer(tables.overrides.decision_id);
+    supplier = member;
   }
   if (supplier == 0) {
-    batch.entity.execute("SELECT er_internal.supplier_of($1, $2)", {id, attribute}, {INT4OID},
-                         [&](pg::RowView row) { supplier = static_cast<store::RecordNo>(row.integer(0)); });
+    view.entity.execute("SELECT er_internal.supplier_of($1, $2)", {id, attribute}, {INT4OID},
+                        [&](pg::RowView row) { supplier = static_cast<store::RecordNo>(row.integer(0)); });
   }
 
-  const store::RecordLayout layout(batch.entity.main_dataset());
-  const survive::SourceRanks rank_of(batch.entity);
+  const store::RecordLayout layout(view.config.main_dataset());
+  const survive::SourceRanks rank_of(view.config);
   return std::ranges::max(members, {}, [&](store::RecordNo number) {
     const pg::RowView record = cluster.row_of(number);
     return std::tuple(layout.is_active(record), number == supplier, rank_of(layout.source_of(record)),
@@ -53,31 +53,36 @@ store::RecordNo holder_of(store::Batch& batch, GlobalId id, const std::string& a
 ER_FUNCTION(er_override) {
   return run_call(fcinfo, "override", [](Call& call) {
     const GlobalId id = call.arguments.integer(1);
-    const pg::Columns& attributes = call.batch.entity.main_dataset().attributes;
+    const pg::Columns& attributes = call.batch.view.config.main_dataset().attributes;
     const pg::Column& attribute = pg::require_column_loosely(attributes, call.arguments.text(2), "the entity");
     const pg::Value value = text_to_pin(call.arguments, 3, attribute);
-    const store::RecordNo holder = holder_of(call.batch, id, attribute.name);
+    const store::RecordNo holder = holder_of(call.batch.view, id, attribute.name);
 
-    survive::Overrides overrides(call.batch);
-    overrides.insert({Int64GetDatum(call.decide({})), Int32GetDatum(holder), pg::make_text(attribute.name), value});
-    overrides.sync();
-    call.batch.work.ids_to_publish.push_back(id);
+    store::TableView pins(call.batch.view, tables.overrides);
+    store::Edits edits(pins, call.batch.writer);
+    edits.insert({Int64GetDatum(call.decide({})), Int32GetDatum(holder), pg::make_text(attribute.name), value});
+    edits.finish();
+    call.to_publish = {id};
   });
 }
 
 ER_FUNCTION(er_release) {
   return run_call(fcinfo, "release", [](Call& call) {
     const int64_t id = call.arguments.integer(1);
-    identity::Decisions decisions(call.batch);
+    identity::DecisionEdits decisions(call.batch.view, call.batch.writer);
     call.to_match = decisions.release(id);
-    decisions.sync();
+    decisions.finish();
 
-    survive::Overrides overrides(call.batch);
-    overrides.find(survive::Overrides::by_decision, {Int64GetDatum(id)}, [&](const pg::StoredRow& pin) {
-      call.batch.work.to_publish.push_back(static_cast<store::RecordNo>(pin.integer(survive::Overrides::record)));
-      overrides.remove(pin);
-    });
-    overrides.sync();
+    store::TableView pins(call.batch.view, tables.overrides);
+    const pg::StoredRow* pin = pins.first(tables.overrides.by_decision, {Int64GetDatum(id)});
+    if (pin == nullptr) return;
+    const auto holder = static_cast<store::RecordNo>(pin->integer(tables.overrides.record_no));
+    store::Edits edits(pins, call.batch.writer);
+    edits.remove(*pin);
+    edits.finish();
+    Regrouping cluster(call.batch.view);
+    cluster.take(holder);
+    if (cluster.id_of(holder) != no_id) call.to_publish = {cluster.id_of(holder)};
   });
 }
 

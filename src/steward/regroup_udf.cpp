@@ -53,8 +53,8 @@ ER_FUNCTION(er_merge) {
                   "Give one of them, or leave it out.");
     }
 
-    Regrouping regrouping(call.batch);
-    for (const GlobalId id : ids) regrouping.take_entity(id);
+    Regrouping regrouping(call.batch.view);
+    for (const GlobalId id : ids) regrouping.take_cluster(id);
     join(call, regrouping, keep_id);
   });
 }
@@ -62,13 +62,13 @@ ER_FUNCTION(er_merge) {
 ER_FUNCTION(er_split) {
   return run_call(fcinfo, "split", [](Call& call) {
     const GlobalId id = call.arguments.integer(1);
-    Regrouping regrouping(call.batch);
-    const Group members = regrouping.take_entity(id);
+    Regrouping regrouping(call.batch.view);
+    const Group members = regrouping.take_cluster(id);
     const Group leaving = regrouping.take_records(named_records(call.arguments.required(2)));
     for (const store::RecordNo record : leaving) {
       if (regrouping.id_of(record) == id) continue;
       throw Error(sqlstate::invalid_parameter_value, concat(regrouping.name_of(record), " does not have ID ", id),
-                  "To take records from several entities, use er.create_group.");
+                  "To take records from several clusters, use er.create_group.");
     }
     if (leaving.size() == members.size()) {
       throw Error(sqlstate::invalid_parameter_value, concat("the split would take every record out of ID ", id),
@@ -80,7 +80,7 @@ ER_FUNCTION(er_split) {
 
 ER_FUNCTION(er_create_group) {
   return run_call(fcinfo, "create_group", [](Call& call) {
-    Regrouping regrouping(call.batch);
+    Regrouping regrouping(call.batch.view);
     gather(call, regrouping, regrouping.take_records(named_records(call.arguments.required(1))), Action::create);
   });
 }
@@ -88,8 +88,8 @@ ER_FUNCTION(er_create_group) {
 ER_FUNCTION(er_rearrange) {
   return run_call(fcinfo, "rearrange", [](Call& call) {
     const GlobalId id = call.arguments.integer(2);
-    Regrouping regrouping(call.batch);
-    Group records = regrouping.take_entity(id);
+    Regrouping regrouping(call.batch.view);
+    Group records = regrouping.take_cluster(id);
     std::ranges::copy(regrouping.take_records(named_records(call.arguments.required(1))), std::back_inserter(records));
     gather(call, regrouping, std::move(records), Action::rearrange, id);
   });
@@ -97,21 +97,23 @@ ER_FUNCTION(er_rearrange) {
 
 ER_FUNCTION(er_review) {
   return run_call(fcinfo, "review", [](Call& call) {
-    identity::Reviews reviews(call.batch);
+    identity::Reviews reviews(call.batch.view);
     const auto [a, b] = reviews.records_of(call.arguments.integer(1));
-    reviews.remove(call.arguments.integer(1));
+    reviews.remove(call.batch.writer, call.arguments.integer(1));
 
-    Regrouping regrouping(call.batch);
+    Regrouping regrouping(call.batch.view);
     regrouping.take(a);
     regrouping.take(b);
+    if (std::ranges::count(regrouping.records(), a) == 0 || std::ranges::count(regrouping.records(), b) == 0)
+      throw catalog::damage(concat("a record of review ", call.arguments.integer(1), " is missing"));
     if (call.arguments.flag(2)) return join(call, regrouping, {});
 
     // They share an ID, or have none, only while a request waits.
-    const auto entity_of = [&, is_settled = regrouping.id_of(a) != regrouping.id_of(b)](store::RecordNo record) {
+    const auto cluster_of = [&, is_settled = regrouping.id_of(a) != regrouping.id_of(b)](store::RecordNo record) {
       const GlobalId id = regrouping.id_of(record);
       return is_settled && id > no_id ? regrouping.members_of(id) : Group{record};
     };
-    call.decide({entity_of(a), entity_of(b)}, {0, 1});
+    call.decide({cluster_of(a), cluster_of(b)}, {0, 1});
   });
 }
 

@@ -6,11 +6,11 @@
 
 namespace er::steward {
 
-void gather_live_entity(store::Scope& scope, const store::Entity& entity, GlobalId id) {
+void gather_live_cluster(store::Scope& scope, const store::View& view, GlobalId id) {
   const size_t count_before = scope.gathered().size();
-  scope.gather_entity(id);
+  scope.gather_cluster(id);
   if (scope.gathered().size() > count_before) return;
-  throw Error(sqlstate::undefined_object, concat("entity ", quoted_name(entity.name()), " has no live ID ", id),
+  throw Error(sqlstate::undefined_object, concat("entity ", quoted_name(view.config.entity), " has no live ID ", id),
               "If it was merged or split, er.resolve gives the IDs that its records have now.");
 }
 
@@ -20,9 +20,9 @@ Group Regrouping::members_of(GlobalId id) const {
   return members;
 }
 
-Group Regrouping::take_entity(GlobalId id) {
+Group Regrouping::take_cluster(GlobalId id) {
   const ptrdiff_t count_before = std::ssize(records());
-  gather_live_entity(scope_, batch_.entity, id);
+  gather_live_cluster(scope_, view_, id);
   return {records().begin() + count_before, records().end()};
 }
 
@@ -60,7 +60,7 @@ Groups Regrouping::remainders(const Group& leaving) const {
   return groups;
 }
 
-store::Counts Regrouping::carry_out(const Order& order) {
+identity::AssignedIds Regrouping::carry_out(store::Output& output, const Order& order) {
   scope_.seal([](Node, pg::RowView) {});
   std::vector<Node> clusters(scope_.size(), no_node);
   for (size_t i = 0; i < order.groups.size(); ++i) {
@@ -80,7 +80,7 @@ store::Counts Regrouping::carry_out(const Order& order) {
     if (action == identity::Action::none) return {action};
     return {order.action == identity::Action::none ? action : order.action, order.persist};
   };
-  return identity::assign_ids(batch_, scope_, clusters, judge, granted);
+  return identity::assign_ids(view_, output, scope_, clusters, judge, granted);
 }
 
 }  // namespace er::steward

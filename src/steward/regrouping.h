@@ -34,15 +34,15 @@ class Groups {
 };
 
 // Fails unless the ID is live. The scope must not hold its records yet.
-void gather_live_entity(store::Scope& scope, const store::Entity& entity, GlobalId id);
+void gather_live_cluster(store::Scope& scope, const store::View& view, GlobalId id);
 
 // Moves records between clusters just as a steward says, whatever the rules would make of them.
 class Regrouping {
  public:
-  explicit Regrouping(store::Batch& batch) : batch_(batch), scope_(batch) {}
+  explicit Regrouping(const store::View& view) : view_(view), scope_(view) {}
 
-  // Each of these takes in whole clusters. The first two fail unless they are live, and the first takes each once.
-  Group take_entity(GlobalId id);
+  // Each of these takes in whole clusters. The first two fail unless the ID or the records are live.
+  Group take_cluster(GlobalId id);
   Group take_records(std::span<const NamedRecord> names);
   void take(store::RecordNo record) { scope_.gather(record); }
 
@@ -60,14 +60,14 @@ class Regrouping {
 
   struct Order {
     Groups groups;                                     // each becomes one cluster; a record in none leaves xref
-    identity::Action action = identity::Action::none;  // by default, what the contract calls that change
+    identity::Action action = identity::Action::none;  // by default, what the manual calls that change
     bool persist = true;
     std::vector<std::pair<GlobalId, size_t>> kept_ids = {};  // each with the group that keeps it
   };
-  store::Counts carry_out(const Order& order);
+  identity::AssignedIds carry_out(store::Output& output, const Order& order);
 
  private:
-  store::Batch& batch_;
+  const store::View& view_;
   store::Scope scope_;
 };
 

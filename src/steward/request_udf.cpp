@@ -8,14 +8,19 @@
 namespace er::steward {
 namespace {
 
-using Request = identity::Requests::Request;
 using Member = identity::Requests::Member;
 
+// A request's action, and each of its records after the cluster that is proposed for it.
+struct Proposal {
+  identity::Action action;
+  std::vector<std::pair<int32_t, store::RecordNo>> members = {};
+};
+
 // Settles the request, and takes its records into the regrouping.
-Request answer(Call& call, Regrouping& regrouping, const char* status) {
+Proposal answer(Call& call, Regrouping& regrouping, const char* status) {
   const int64_t id = call.arguments.integer(1);
-  identity::Requests requests(call.batch);
-  Request request = requests.read(id);
+  identity::Requests requests(call.batch.view);
+  const identity::Requests::Request request = requests.read(id);
   if (request.status != "pending") {
     throw Error(sqlstate::object_not_in_prerequisite_state,
                 concat("request ", id, " is ", request.status, ", not pending"),
@@ -23,28 +28,29 @@ Request answer(Call& call, Regrouping& regrouping, const char* status) {
   }
 
   bool is_current = true;
-  for (const Member& member : request.members) {
+  Proposal proposal{request.action};
+  requests.for_each_member(id, [&](const Member& member) {
+    proposal.members.emplace_back(member.group, member.record);
     regrouping.take(member.record);
     is_current = is_current && (member.old_id == no_id ? regrouping.is_waiting(member.record)
                                                        : regrouping.id_of(member.record) == member.old_id);
-  }
-  if (!is_current || regrouping.records().size() != request.members.size()) {
+  });
+  if (!is_current || regrouping.records().size() != proposal.members.size()) {
     throw Error(sqlstate::object_not_in_prerequisite_state,
                 concat("the records of request ", id, " have been regrouped since"),
                 "Call er.run, which replaces the request if one is still needed.");
   }
-  requests.settle(id, request, status);
-  requests.sync();
-  return request;
+  requests.settle(call.batch.writer, {&id, 1}, status);
+  return proposal;
 }
 
-Groups proposed_groups(std::vector<Member> members) {
-  std::ranges::sort(members, {}, [](const Member& member) { return std::pair(member.group, member.record); });
+Groups proposed_groups(std::vector<std::pair<int32_t, store::RecordNo>> members) {
+  std::ranges::sort(members);
   Groups groups;
   Group group;
   for (size_t i = 0; i < members.size(); ++i) {
-    group.push_back(members[i].record);
-    if (i + 1 == members.size() || members[i + 1].group != members[i].group) groups.add(std::exchange(group, {}));
+    group.push_back(members[i].second);
+    if (i + 1 == members.size() || members[i + 1].first != members[i].first) groups.add(std::exchange(group, {}));
   }
   return groups;
 }
@@ -67,10 +73,10 @@ size_t heir_of(GlobalId id, const Groups& groups, const Regrouping& regrouping) 
 
 ER_FUNCTION(er_approve) {
   return run_call(fcinfo, "approve", [](Call& call) {
-    Regrouping regrouping(call.batch);
-    Request request = answer(call, regrouping, "approved");
-    Regrouping::Order order{.groups = proposed_groups(std::move(request.members)),
-                            .persist = call.policy.ruling(request.action).persist};
+    Regrouping regrouping(call.batch.view);
+    Proposal proposal = answer(call, regrouping, "approved");
+    Regrouping::Order order{.groups = proposed_groups(std::move(proposal.members)),
+                            .persist = call.policy.ruling(proposal.action).persist};
     if (const auto keep_id = call.arguments.optional_integer(2))
       order.kept_ids = {{*keep_id, heir_of(*keep_id, order.groups, regrouping)}};
     call.carry_out(regrouping, order);
@@ -79,7 +85,7 @@ ER_FUNCTION(er_approve) {
 
 ER_FUNCTION(er_reject) {
   return run_call(fcinfo, "reject", [](Call& call) {
-    Regrouping regrouping(call.batch);
+    Regrouping regrouping(call.batch.view);
     answer(call, regrouping, "rejected");
     Groups groups = regrouping.remainders({});
     for (const store::RecordNo& record : regrouping.records()) {

@@ -4,8 +4,10 @@
 
 namespace er::store {
 
-Applied::Applied(Batch& batch) : table_(batch, "er_applied", {{"subject", TEXTOID}, {"stamp", TEXTOID}}) {
-  table_.scan([&](const pg::StoredRow& row) { stamps_.emplace(row.text(0), row.text(1)); });
+Applied::Applied(const View& view) : table_(view, tables.applied) {
+  table_.scan([&](const pg::StoredRow& row) {
+    stamps_.emplace(row.text(tables.applied.subject), row.text(tables.applied.stamp));
+  });
 }
 
 std::string Applied::stamp_of(const std::string& subject) const {
@@ -13,56 +15,51 @@ std::string Applied::stamp_of(const std::string& subject) const {
   return found == stamps_.end() ? "" : found->second;
 }
 
-void Applied::set(const std::string& subject, const std::string& stamp) {
+void Applied::set(Output& output, const std::string& subject, const std::string& stamp) {
   if (stamp_of(subject) == stamp) return;
+  Edits edits(table_, output);
   if (stamp.empty()) {
-    table_.remove_all(0, {pg::make_text(subject)});
+    edits.remove_all(tables.applied.by_subject, {pg::make_text(subject)});
     stamps_.erase(subject);
   } else {
-    table_.put({pg::make_text(subject), pg::make_text(stamp)});
+    edits.put({pg::make_text(subject), pg::make_text(stamp)});
     stamps_[subject] = stamp;
   }
-  table_.sync();
+  edits.finish();
 }
 
-namespace {
+ChangedRecords& ChangedRecords::operator+=(ChangedRecords other) {
+  append(to_match, std::move(other.to_match));
+  append(to_publish, std::move(other.to_publish));
+  return *this;
+}
 
-enum BacklogColumn : size_t { list, items, since };
-
-}  // namespace
-
-Backlog::Backlog(Batch& batch)
-    : batch_(batch),
-      table_(batch, "er_backlog", {{"list", TEXTOID}, {"items", INT8ARRAYOID}, {"since", INT8OID}}),
-      publishing_since_(batch.id) {
-  table_.scan([&](const pg::StoredRow& row) {
-    if (!row[items]) return;
-    const std::vector<int64_t> numbers = pg::integers_of(row.values[items]);
-    const auto append_to = [&](auto& work) { work.insert(work.end(), numbers.begin(), numbers.end()); };
-    if (row.text(list) == "to_match") {
-      append_to(batch.work.to_match);
-      had_records_to_match_ = true;
-    } else if (row.text(list) == "to_publish") {
-      append_to(batch.work.to_publish);
+Backlog::Backlog(const View& view) : unpublished_since(view.batch_id) {
+  TableView(view, tables.backlog).scan([&](const pg::StoredRow& row) {
+    const std::vector<int64_t> numbers = pg::integers_of(row.values[tables.backlog.items]);
+    const std::string_view list = row.text(tables.backlog.list);
+    if (list == "ids_to_publish") {
+      ids_to_publish = numbers;
+      unpublished_since = row.integer(tables.backlog.since);
     } else {
-      append_to(batch.work.ids_to_publish);
-      publishing_since_ = row.integer(since);
-      batch.changes.carry_over_since(publishing_since_);
+      (list == "to_match" ? records.to_match : records.to_publish).assign(numbers.begin(), numbers.end());
     }
   });
 }
 
-void Backlog::save() {
-  const auto store = [&](const char* name, auto& numbers, int64_t first_batch) {
+void Backlog::store(const View& view, Output& output) {
+  TableView table(view, tables.backlog);
+  Edits edits(table, output);
+  const auto store_list = [&](const char* name, auto& numbers, int64_t since) {
     sort_and_drop_repeats(numbers);
-    if (numbers.empty()) return table_.remove_all(0, {pg::make_text(name)});
-    table_.put({pg::make_text(name), pg::make_array(std::vector<int64_t>(numbers.begin(), numbers.end())),
-                Int64GetDatum(first_batch)});
+    if (numbers.empty()) return edits.remove_all(tables.backlog.by_list, {pg::make_text(name)});
+    edits.put({pg::make_text(name), pg::make_array(std::vector<int64_t>(numbers.begin(), numbers.end())),
+               Int64GetDatum(since)});
   };
-  store("to_match", batch_.work.to_match, 0);
-  store("to_publish", batch_.work.to_publish, 0);
-  store("ids_to_publish", batch_.work.ids_to_publish, publishing_since_);
-  table_.sync();
+  store_list("to_match", records.to_match, 0);
+  store_list("to_publish", records.to_publish, 0);
+  store_list("ids_to_publish", ids_to_publish, unpublished_since);
+  edits.finish();
 }
 
 }  // namespace er::store

@@ -3,43 +3,44 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
-#include "store/versioned_table.h"
+#include "store/edits.h"
 
 namespace er::store {
 
-// For each subject, such as "match", the stamp of the configuration that the stored data reflects.
+// For each subject, such as "merge", the stamp of the configuration that the stored data reflects.
 class Applied {
  public:
-  explicit Applied(Batch& batch);
+  explicit Applied(const View& view);
 
   const std::map<std::string, std::string>& stamps() const { return stamps_; }
   std::string stamp_of(const std::string& subject) const;
 
   // An empty stamp forgets the subject.
-  void set(const std::string& subject, const std::string& stamp);
+  void set(Output& output, const std::string& subject, const std::string& stamp);
 
  private:
-  VersionedTable table_;
+  TableView table_;
   std::map<std::string, std::string> stamps_;
 };
 
-// The work that steps called alone have left.
-class Backlog {
- public:
-  // Moves it into the batch's work.
-  explicit Backlog(Batch& batch);
+// What staging has changed.
+struct ChangedRecords {
+  ChangedRecords& operator+=(ChangedRecords other);
 
-  bool had_records_to_match() const { return had_records_to_match_; }
+  std::vector<RecordNo> to_match;
+  std::vector<RecordNo> to_publish;  // their child rows or references have changed
+};
 
-  // Stores what the batch has not done.
-  void save();
+// The work that steps called alone have left for later batches.
+struct Backlog {
+  explicit Backlog(const View& view);
+  void store(const View& view, Output& output);
 
- private:
-  Batch& batch_;
-  VersionedTable table_;
-  bool had_records_to_match_ = false;
-  int64_t publishing_since_;
+  ChangedRecords records;
+  std::vector<GlobalId> ids_to_publish;
+  int64_t unpublished_since;  // the first batch that changed those IDs
 };
 
 }  // namespace er::store

@@ -10,18 +10,16 @@ namespace er::store {
 namespace {
 
 constexpr size_t ids_in_a_row = 900;  // so that a row fits a page
-enum LogColumn : size_t { batch_id, relation, change, action, successors, global_ids };
-
-std::unique_ptr<pg::Table> open_log(const Entity& entity) {
-  return entity.open("er_change_log", {{"batch_id", INT8OID},
-                                       {"relation", TEXTOID},
-                                       {"change", TEXTOID},
-                                       {"action", TEXTOID},
-                                       {"successors", INT8ARRAYOID},
-                                       {"global_ids", INT8ARRAYOID}});
-}
+const auto& log_format = tables.change_log;
 
 }  // namespace
+
+TouchedIds& ChangeLog::touched(const TableView& table) {
+  TouchedIds& touched = touched_[table.name()];
+  touched.format_ = &table.format;
+  touched.dataset_ = &table.dataset;
+  return touched;
+}
 
 void ChangeLog::explain(GlobalId id, std::string_view action) {
   const size_t number = std::ranges::find(action_names_, action) - action_names_.begin();
@@ -30,33 +28,33 @@ void ChangeLog::explain(GlobalId id, std::string_view action) {
 }
 
 // Packs the IDs that share a change and an action into rows of the log.
-class ChangeLog::Writer {
+class ChangeLog::Packer {
  public:
-  Writer(Batch& batch, ChangeLog& log) : batch_(batch), log_(log), table_(open_log(batch.entity)) {}
+  Packer(const View& view, ChangeLog& log) : view_(view), log_(log), table_(view.entity.open(log_format)) {}
 
   void write(const std::string& relation, TouchedIds& touched) {
-    VersionedTable published(batch_, relation);
+    TableView published(view_, *touched.format_, *touched.dataset_);
     const bool is_xref = relation == "xref";
     if (is_xref) {
       moves_ = touched.has_rewritten_ ? net_moves(published) : std::move(touched.moves_);
       sort_and_drop_repeats(moves_);
     } else {
       const int64_t since = std::exchange(log_.carried_since_, 0);
-      for (int64_t id = batch_.id - 1; since != 0 && id >= since; --id) carry_over(id);
+      if (since != 0) carry_over(since);
     }
 
-    const size_t by_id = is_xref ? 1 : 0;
-    const bool was_empty = batch_.table(relation).filled_in == batch_.id;
+    const size_t by_id = is_xref ? tables.xref.by_id : tables.golden.by_id;
+    const bool was_empty = published.state().filled_in == view_.batch_id;
     touched.notes_.for_each([&](GlobalId id, unsigned note) {
       check_interrupts();
-      batch_.progress.count();
+      view_.progress.count();
       bool had_rows = (note & TouchedIds::had_rows) != 0;
       bool has_rows = was_empty;
       const pg::Value key = id == no_id ? pg::Value() : Int64GetDatum(id);
       for (const auto* row = was_empty || touched.is_emptied_ ? nullptr : published.first(by_id, {key}); row != nullptr;
            row = had_rows ? nullptr : published.next(by_id)) {
         has_rows = true;
-        had_rows = had_rows || published.batch_of(*row) != batch_.id;
+        had_rows = had_rows || published.batch_of(*row) != view_.batch_id;
       }
       if (is_xref && has_rows && !moves_from(id).empty()) lives_on_.add_bits(id, 1);
       if (had_rows || has_rows) add(relation, !had_rows ? "insert" : has_rows ? "update" : "delete", id);
@@ -75,26 +73,38 @@ class ChangeLog::Writer {
   }
 
   // The rules may move records on that a steward has just moved, and nobody ever sees the IDs in between.
-  std::vector<Move> net_moves(VersionedTable& xref) const {
+  std::vector<Move> net_moves(TableView& xref) const {
     std::vector<Move> moves;
-    xref.scan_history(batch_.id, [&](const pg::StoredRow& old) {
-      const pg::StoredRow* row = xref.first(Xref::by_key, {old[Xref::source], old[Xref::key]});
-      const GlobalId from = old.integer(Xref::id);
-      const GlobalId to = row == nullptr ? no_id : row->integer(Xref::id);
+    xref.scan_history(view_.batch_id, view_.batch_id, [&](const pg::StoredRow& old) {
+      const pg::StoredRow* row =
+          xref.first(tables.xref.by_key, {old[tables.xref.source_name], old[tables.xref.source_key]});
+      const GlobalId from = old.integer(tables.xref.global_id);
+      const GlobalId to = row == nullptr ? no_id : row->integer(tables.xref.global_id);
       if (from != to && from != no_id && to != no_id) moves.emplace_back(from, to);
     });
     return moves;
   }
 
-  void carry_over(int64_t earlier_batch) {
+  // Takes up the actions and successors that earlier batches logged for xref, newest first.
+  void carry_over(int64_t since) {
+    pg::Lookup rows(*table_, std::array{log_format.batch_id});
+    std::vector<int64_t> batches;
+    for (const auto* row = rows.first_from({Int64GetDatum(since)}); row != nullptr; row = rows.next())
+      batches.push_back(row->integer(log_format.batch_id));
+    sort_and_drop_repeats(batches);
+    for (auto batch = batches.rbegin(); batch != batches.rend(); ++batch) {
+      if (*batch < view_.batch_id) carry_over(rows, *batch);
+    }
+  }
+
+  void carry_over(pg::Lookup& rows, int64_t earlier_batch) {
     std::vector<Move> carried;
-    const std::array by_batch{size_t{batch_id}};
-    pg::Lookup(*table_, by_batch).find({Int64GetDatum(earlier_batch)}, [&](const pg::StoredRow& row) {
-      if (row.text(relation) != "xref" || !row[action] || !row[global_ids]) return;
-      for (const GlobalId id : pg::integers_of(row.values[global_ids])) {
-        log_.explain(id, row.text(action));
-        if (!row[successors] || !moves_from(id).empty()) continue;
-        for (const GlobalId heir : pg::integers_of(row.values[successors])) carried.emplace_back(id, heir);
+    rows.find({Int64GetDatum(earlier_batch)}, [&](const pg::StoredRow& row) {
+      if (row.text(log_format.relation) != "xref" || !row[log_format.action]) return;
+      for (const GlobalId id : pg::integers_of(row.values[log_format.global_ids])) {
+        log_.explain(id, row.text(log_format.action));
+        if (!row[log_format.successors] || !moves_from(id).empty()) continue;
+        for (const GlobalId heir : pg::integers_of(row.values[log_format.successors])) carried.emplace_back(id, heir);
       }
     });
     moves_.insert(moves_.end(), carried.begin(), carried.end());
@@ -121,18 +131,18 @@ class ChangeLog::Writer {
     if (ids.empty()) return;
     const pg::AllocateIn scope(row_memory_);
     pg::Row row = table_->new_row();
-    row.set(batch_id, Int64GetDatum(batch_.id));
-    row.set(relation, pg::make_text(name));
-    row.set(change, pg::make_text(what));
-    if (!why.empty()) row.set(action, pg::make_text(why));
-    if (!heirs.empty()) row.set(successors, pg::make_array(heirs));
-    row.set(global_ids, pg::make_array(ids));
+    row.set(log_format.batch_id, Int64GetDatum(view_.batch_id));
+    row.set(log_format.relation, pg::make_text(name));
+    row.set(log_format.change, pg::make_text(what));
+    if (!why.empty()) row.set(log_format.action, pg::make_text(why));
+    if (!heirs.empty()) row.set(log_format.successors, pg::make_array(heirs));
+    row.set(log_format.global_ids, pg::make_array(ids));
     writer_->insert(row);
     row_memory_.reset();
     ids.clear();
   }
 
-  Batch& batch_;
+  const View& view_;
   ChangeLog& log_;
   std::unique_ptr<pg::Table> table_;
   std::unique_ptr<pg::TableWriter> writer_ = pg::TableWriter::open(*table_);
@@ -142,12 +152,12 @@ class ChangeLog::Writer {
   std::map<std::pair<std::string_view, unsigned>, std::vector<GlobalId>> packs_;
 };
 
-void ChangeLog::write(Batch& batch) {
+void ChangeLog::write(const View& view) {
   if (touched_.empty()) return;
-  batch.progress.begin("log changes");
-  Writer writer(batch, *this);
+  view.progress.begin("log changes");
+  Packer packer(view, *this);
   // Backwards, xref comes first: it tells which IDs are among their own successors.
-  for (auto table = touched_.rbegin(); table != touched_.rend(); ++table) writer.write(table->first, table->second);
+  for (auto table = touched_.rbegin(); table != touched_.rend(); ++table) packer.write(table->first, table->second);
   touched_.clear();
 }
 

@@ -8,10 +8,9 @@
 #include <vector>
 
 #include "store/id_notes.h"
+#include "store/table_view.h"
 
 namespace er::store {
-
-class Batch;
 
 // Filled by the table's writes. Records that wait for an ID count under no_id.
 class TouchedIds {
@@ -43,6 +42,8 @@ class TouchedIds {
   static constexpr unsigned touched = 1;
   static constexpr unsigned had_rows = 2;
 
+  const catalog::TableFormat* format_ = nullptr;
+  const catalog::Dataset* dataset_ = nullptr;
   IdNotes notes_;
   std::vector<Move> moves_;
   bool has_rewritten_ = false;
@@ -51,7 +52,7 @@ class TouchedIds {
 
 class ChangeLog {
  public:
-  TouchedIds& touched(const std::string& table) { return touched_[table]; }
+  TouchedIds& touched(const TableView& table);
 
   // Says which action is behind the changes of an ID. The first word on it stands.
   void explain(GlobalId id, std::string_view action);
@@ -59,11 +60,11 @@ class ChangeLog {
   // For golden rows that are published in a later batch than the merge that decided them.
   void carry_over_since(int64_t batch_id) { carried_since_ = batch_id; }
 
-  // Must follow the last sync of the published tables.
-  void write(Batch& batch);
+  // Must follow the last edit of the published tables.
+  void write(const View& view);
 
  private:
-  class Writer;
+  class Packer;
 
   std::map<std::string, TouchedIds> touched_;
   std::vector<std::string> action_names_{""};

@@ -10,7 +10,7 @@ Hash128 hash_of(std::string_view source, std::string_view key) { return hash128(
 
 }  // namespace
 
-KeyDirectory::KeyDirectory(VersionedTable& table, size_t index, size_t row_count, const Workspace& workspace,
+KeyDirectory::KeyDirectory(TableView& table, size_t index, size_t row_count, const Workspace& workspace,
                            ValueOf value_of)
     : table_(table),
       index_(index),

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "base/hash.h"
-#include "store/versioned_table.h"
+#include "store/table_view.h"
 
 namespace er::store {
 
@@ -16,7 +16,7 @@ class KeyDirectory {
   using ValueOf = std::function<int64_t(pg::RowView)>;
 
   // `index` is over the source and the key. The table has at most `row_count` rows.
-  KeyDirectory(VersionedTable& table, size_t index, size_t row_count, const Workspace& workspace, ValueOf value_of);
+  KeyDirectory(TableView& table, size_t index, size_t row_count, const Workspace& workspace, ValueOf value_of);
 
   std::optional<int64_t> find(std::string_view source, std::string_view key);
 
@@ -27,7 +27,7 @@ class KeyDirectory {
 
   void read_all();
 
-  VersionedTable& table_;
+  TableView& table_;
   size_t index_;
   size_t row_count_;
   size_t probes_left_;

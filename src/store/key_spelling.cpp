@@ -1,40 +1,61 @@
 #include "store/key_spelling.h"
 
-#include <array>
-
 #include "base/interrupt.h"
 #include "pg/value_order.h"
+#include "store/bookkeeping.h"
 
 namespace er::store {
 
-std::unique_ptr<KeySpelling> KeySpelling::of(const Entity& entity, const Dataset& dataset, const pg::Columns& columns,
-                                             const std::vector<size_t>& parts) {
-  std::vector<bool> is_number(parts.size());
-  for (size_t i = 0; i < parts.size(); ++i) is_number[i] = pg::base_type(columns[parts[i]].type) == NUMERICOID;
-  if (std::ranges::count(is_number, true) == 0) return nullptr;
-  return std::make_unique<KeySpelling>(entity, dataset, std::move(is_number));
+bool KeySpelling::has_numeric_part(const pg::Columns& columns, const std::vector<size_t>& parts) {
+  return std::ranges::any_of(parts, [&](size_t part) { return pg::base_type(columns[part].type) == NUMERICOID; });
 }
 
-KeySpelling::KeySpelling(const Entity& entity, const Dataset& dataset, std::vector<bool> is_number)
-    : is_number_(std::move(is_number)),
-      records_(entity.open(dataset.table("er_records"), {{"source_name", TEXTOID}, {"source_key", TEXTOID}})) {
-  constexpr std::array<size_t, 2> index{0, 1};
-  if (pg::Lookup::is_possible(*records_, index)) {
-    by_key_.emplace(*records_, index);
-  } else {
-    records_.reset();  // The first load builds the index, and for that the table must not be open.
+KeySpelling::KeySpelling(const View& view, const catalog::Dataset& dataset, const pg::Columns& columns,
+                         const std::vector<size_t>& parts) {
+  for (const size_t part : parts) {
+    const Oid type = pg::base_type(columns[part].type);
+    is_number_.push_back(type == NUMERICOID || type == INT2OID || type == INT4OID || type == INT8OID);
   }
+  if (std::ranges::count(is_number_, true) == 0) return;
+  if (has_numeric_part(columns, parts) || !Applied(view).stamp_of(subject).empty()) records_.emplace(view, dataset);
 }
 
-std::string_view KeySpelling::as_stored(std::string_view source, std::string_view key,
-                                        FunctionRef<bool(std::string_view)> was_erased) {
-  if (!by_key_) return key;
+std::optional<std::string_view> KeySpelling::find_stored(std::string_view source, std::string_view key) {
+  if (!records_ || records_->is_unfilled()) return std::nullopt;
   memory_.reset();
   const pg::AllocateIn scope(memory_);
   source_ = pg::make_text(source);
   if (first_from(key) == key) return key;
   split(key);
-  return complete({}, 0) || find_erased(was_erased) ? found_ : key;
+  return complete({}, 0) ? std::optional<std::string_view>(found_) : std::nullopt;
+}
+
+// Counts through the combinations of how many zeros each number has.
+std::optional<std::string_view> KeySpelling::find_if(std::string_view key,
+                                                     FunctionRef<bool(std::string_view)> is_wanted) {
+  constexpr size_t most_tries = 1000;
+  constexpr size_t most_added_zeros = 10;
+  split(key);
+  for (size_t combination = 0; combination < most_tries; ++combination) {
+    size_t rest = combination;
+    found_.clear();
+    for (const Piece& piece : pieces_) {
+      const size_t choices = piece.zero_count + most_added_zeros + 1;
+      found_ += piece.with_zeros(rest % choices);
+      rest /= choices;
+    }
+    if (rest > 0) break;
+    if (is_wanted(found_.append(tail_))) return found_;
+  }
+  return std::nullopt;
+}
+
+std::string_view KeySpelling::shortest(std::string_view key) {
+  return *find_if(key, [](std::string_view) { return true; });
+}
+
+std::string KeySpelling::Piece::with_zeros(size_t count) const {
+  return std::string(text).append(has_point || count == 0 ? "" : ".").append(count, '0');
 }
 
 // Several parts are written as a row, in which only a comma outside of quotes ends a part.
@@ -52,8 +73,8 @@ void KeySpelling::split(std::string_view key) {
       if (number.find('.') != std::string_view::npos) number = number.substr(0, number.find_last_not_of('0') + 1);
       if (number.ends_with('.')) number.remove_suffix(1);
       const size_t cut = start + number.size();
-      pieces_.push_back(
-          {key.substr(taken, cut - taken), key.substr(cut, end - cut), number.find('.') != std::string_view::npos});
+      const auto zero_count = static_cast<size_t>(std::ranges::count(key.substr(cut, end - cut), '0'));
+      pieces_.push_back({key.substr(taken, cut - taken), number.find('.') != std::string_view::npos, zero_count});
       taken = end;
     }
     start = end + 1;
@@ -62,40 +83,23 @@ void KeySpelling::split(std::string_view key) {
 }
 
 // Looks for a stored key that begins with `start`, and goes on with the remaining pieces and any zeros after them.
-bool KeySpelling::complete(std::string start, size_t piece) {
+bool KeySpelling::complete(const std::string& start, size_t piece) {
   check_interrupts();
   if (piece == pieces_.size()) {
-    found_ = start.append(tail_);
+    found_ = concat(start, tail_);
     return first_from(found_) == found_;
   }
-  start += pieces_[piece].text;
-  for (bool has_point = pieces_[piece].has_point; !complete(start, piece + 1); has_point = true) {
-    start += has_point ? "0" : ".0";
-    if (!first_from(start).starts_with(start)) return false;
+  for (size_t zeros = 0;; ++zeros) {
+    const std::string longer = start + pieces_[piece].with_zeros(zeros);
+    if (!first_from(longer).starts_with(longer)) return false;
+    if (complete(longer, piece + 1)) return true;
   }
-  return true;
-}
-
-// Only a hash is left of an erased key, so this tries the key with fewer zeros, counting through their combinations.
-bool KeySpelling::find_erased(FunctionRef<bool(std::string_view)> was_erased) {
-  constexpr size_t most_tries = 1000;
-  for (size_t combination = 0; combination < most_tries; ++combination) {
-    size_t rest = combination;
-    found_.clear();
-    for (const Piece& piece : pieces_) {
-      found_.append(piece.text).append(piece.zeros.substr(0, rest % (piece.zeros.size() + 1)));
-      rest /= piece.zeros.size() + 1;
-    }
-    if (rest > 0) break;
-    if (was_erased(found_.append(tail_))) return true;
-  }
-  return false;
 }
 
 // The least stored key of the source that is not before this one. It is empty if there is none.
 std::string_view KeySpelling::first_from(std::string_view key) {
-  const pg::StoredRow* record = by_key_->first_from({source_, pg::make_text(key)});
-  return record == nullptr ? std::string_view() : record->text(1);
+  const pg::StoredRow* record = records_->first_from(tables.records.by_key, {source_, pg::make_text(key)});
+  return record == nullptr ? std::string_view() : records_->layout().key_of(*record);
 }
 
 }  // namespace er::store

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "pg/lookup.h"
-#include "store/entity.h"
+#include "store/records.h"
 
 namespace er::store {
 
@@ -14,34 +12,39 @@ namespace er::store {
 // text under which an equal key is stored, so that its record keeps both that text and its ID.
 class KeySpelling {
  public:
-  // For the dataset's keys, as they are made of these `parts` of `columns`. It is null if no part is of type numeric.
-  static std::unique_ptr<KeySpelling> of(const Entity& entity, const Dataset& dataset, const pg::Columns& columns,
-                                         const std::vector<size_t>& parts);
+  // The subject in er_applied that is set once a key of type numeric has been loaded. Until then no integer can be
+  // stored with a point, so keys of integers need no lookup.
+  static constexpr const char* subject = "numeric keys";
+  static bool has_numeric_part(const pg::Columns& columns, const std::vector<size_t>& parts);
 
-  KeySpelling(const Entity& entity, const Dataset& dataset, std::vector<bool> is_number);
+  // For the dataset's keys, as they are made of these `parts` of `columns`.
+  KeySpelling(const View& view, const catalog::Dataset& dataset, const pg::Columns& columns,
+              const std::vector<size_t>& parts);
 
-  // The equal key that a record has; else a shorter one that `was_erased` accepts; else the key itself.
-  // It is valid until the next call.
-  std::string_view as_stored(std::string_view source, std::string_view key,
-                             FunctionRef<bool(std::string_view)> was_erased);
+  bool is_needed() const { return records_.has_value(); }
+
+  // Each of these gives a text of an equal key, valid until the next call. find_stored finds none unless is_needed.
+  std::optional<std::string_view> find_stored(std::string_view source, std::string_view key);
+  std::optional<std::string_view> find_if(std::string_view key, FunctionRef<bool(std::string_view)> is_wanted);
+  std::string_view shortest(std::string_view key);
 
  private:
-  // The key's text up to the last digit of a number that counts, and the zeros that follow it, perhaps after a point.
+  // The key's text up to the last digit of a number that counts. Zeros may follow, after a point if it has none.
   struct Piece {
+    std::string with_zeros(size_t count) const;
+
     std::string_view text;
-    std::string_view zeros;
     bool has_point;
+    size_t zero_count;  // in the key as it was given
   };
 
   void split(std::string_view key);
-  bool complete(std::string start, size_t piece);
-  bool find_erased(FunctionRef<bool(std::string_view)> was_erased);
+  bool complete(const std::string& start, size_t piece);
   std::string_view first_from(std::string_view key);
 
   std::vector<bool> is_number_;
   pg::Arena memory_;
-  std::unique_ptr<pg::Table> records_;
-  std::optional<pg::Lookup> by_key_;
+  std::optional<Records> records_;
   Datum source_ = 0;
   std::vector<Piece> pieces_;
   std::string_view tail_;  // what follows the last piece

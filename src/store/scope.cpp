@@ -7,6 +7,7 @@
 #include "base/interrupt.h"
 #include "base/sorter.h"
 #include "base/vectors.h"
+#include "pg/settings.h"
 
 namespace er::store {
 namespace {
@@ -18,10 +19,11 @@ std::string name_key(std::string_view source, std::string_view key) {
 
 }  // namespace
 
-Scope::Scope(Batch& batch) : batch_(batch), records_(batch, batch.entity.main_dataset()), xref_(batch) {}
+Scope::Scope(const View& view) : view_(view), records_(view, view.config.main_dataset()), xref_(view, tables.xref) {}
 
 bool Scope::is_too_much(size_t record_count) const {
   constexpr size_t probes_per_scanned_row = 5;
+  if (pg::forced_path() != pg::ForcedPath::none) return pg::forced_path() == pg::ForcedPath::whole;
   return record_count * probes_per_scanned_row > static_cast<size_t>(records_.last_number()) || is_memory_short();
 }
 
@@ -34,8 +36,7 @@ Node Scope::place_of(RecordNo number) const {
 void Scope::set_place(RecordNo number, Node place) {
   const auto room = static_cast<size_t>(records_.last_number()) + 1;
   if (static_cast<size_t>(number) >= room) {
-    throw Error(sqlstate::data_corrupted, concat("er_records holds number ", number, ", which was never issued"),
-                "Restore the entity from a dump.");
+    throw catalog::damage(concat("er_records holds number ", number, ", which was never issued"));
   }
   if (places_.empty() && (is_everything_ || 8 * few_places_.size() > room)) {
     places_.assign(room, no_node);
@@ -59,12 +60,12 @@ pg::RowView Scope::remember(pg::RowView record) {
   const size_t row_size = packed_.size() + (sizeof(Datum) + 1) * records_.stored_columns().size();
   const size_t bytes = std::bit_ceil(row_size) + bytes_in_maps;  // as the server rounds it
   row_bytes_ += bytes;
-  batch_.workspace.memory_used += bytes;
+  view_.workspace.memory_used += bytes;
   return rows_[layout().number_of(record)] = pg::unpack_copy(records_.stored_columns(), packed_, memory_.context());
 }
 
 void Scope::forget_rows() {
-  batch_.workspace.memory_used -= std::exchange(row_bytes_, 0);
+  view_.workspace.memory_used -= std::exchange(row_bytes_, 0);
   std::exchange(rows_, {});
 }
 
@@ -91,11 +92,11 @@ void Scope::gather(RecordNo number) {
   if (!is_gathered(number)) gather_within({}, {&number, 1}, [](size_t) { return true; });
 }
 
-void Scope::gather_entity(GlobalId id) {
+void Scope::gather_cluster(GlobalId id) {
   gather_within({id}, {}, [](size_t) { return true; });
 }
 
-bool Scope::gather_entities(std::span<const GlobalId> ids, std::span<const RecordNo> records) {
+bool Scope::gather_clusters(std::span<const GlobalId> ids, std::span<const RecordNo> records) {
   if (is_too_much(ids.size() + records.size())) return false;
   std::vector<GlobalId> known = ids_;
   sort_and_drop_repeats(known);
@@ -114,18 +115,19 @@ bool Scope::gather_within(std::vector<GlobalId> ids, std::span<const RecordNo> r
   for (const RecordNo number : records) {
     const auto record = is_gathered(number) ? std::nullopt : peek(number);
     if (!record) continue;
-    const pg::StoredRow* member = xref_.first(Xref::by_key, {(*record)[layout().source], (*record)[layout().key]});
-    add(number, member == nullptr ? no_id : member->integer(Xref::id), member != nullptr);
+    const pg::StoredRow* member =
+        xref_.first(tables.xref.by_key, {(*record)[layout().source], (*record)[layout().key]});
+    add(number, member == nullptr ? no_id : member->integer(tables.xref.global_id), member != nullptr);
     if (rows_.contains(number)) given.emplace(layout().source_of(*record), layout().key_of(*record));
     if (ids_.back() > no_id) ids.push_back(ids_.back());
     if (!has_room_for(numbers_.size())) return false;
   }
 
   sort_and_drop_repeats(ids);
-  Sorter members(batch_.workspace);
+  Sorter members(view_.workspace);
   for (const GlobalId id : ids) {
-    xref_.find(Xref::by_id, {Int64GetDatum(id)}, [&](const pg::StoredRow& member) {
-      const Name name(member.text(Xref::source), member.text(Xref::key));
+    xref_.find(tables.xref.by_id, {Int64GetDatum(id)}, [&](const pg::StoredRow& member) {
+      const Name name(member.text(tables.xref.source_name), member.text(tables.xref.source_key));
       if (!given.contains(name)) members.add(name_key(name.first, name.second), bytes_of(id));
     });
     if (!has_room_for(numbers_.size() + members.size())) return false;
@@ -158,7 +160,7 @@ void Scope::seal(NodeVisitor visit) {
     bool is_active;
   };
   {
-    Sorter by_name(batch_.workspace);
+    Sorter by_name(view_.workspace);
     for_each_place(static_cast<Node>(numbers_.size()), [&](Node place, pg::RowView record) {
       by_name.add(name_key(layout().source_of(record), layout().key_of(record)),
                   bytes_of(Gathered{ids_[place], numbers_[place], in_xref_[place], layout().is_active(record)}));
@@ -189,15 +191,15 @@ void Scope::seal_with_everything(NodeVisitor visit) {
   ids_.reserve(room);
 
   // Both indexes give the order of the nodes, so they are walked side by side.
-  const pg::StoredRow* member = xref_.first(Xref::by_key, {});
-  records_.find(Records::by_key, {}, [&](const pg::StoredRow& record) {
-    batch_.progress.count();
+  const pg::StoredRow* member = xref_.first(tables.xref.by_key, {});
+  records_.find(tables.records.by_key, {}, [&](const pg::StoredRow& record) {
+    view_.progress.count();
     std::optional<GlobalId> id;
-    for (; member != nullptr; member = xref_.next(Xref::by_key)) {
-      const auto order = std::pair(member->text(Xref::source), member->text(Xref::key)) <=>
+    for (; member != nullptr; member = xref_.next(tables.xref.by_key)) {
+      const auto order = std::pair(member->text(tables.xref.source_name), member->text(tables.xref.source_key)) <=>
                          std::pair(layout().source_of(record), layout().key_of(record));
       if (order > 0) break;
-      if (order == 0) id = member->integer(Xref::id);
+      if (order == 0) id = member->integer(tables.xref.global_id);
     }
     add(layout().number_of(record), id.value_or(no_id), id.has_value());
     add_node(layout().source_of(record), layout().is_active(record));
@@ -236,7 +238,7 @@ void Scope::for_each_member(FunctionRef<void(GlobalId, pg::RowView)> visit) {
   });
 }
 
-void Scope::for_each_row_of(VersionedTable& table, size_t index, FunctionRef<void(Node, const pg::StoredRow&)> visit) {
+void Scope::for_each_row_of(TableView& table, size_t index, FunctionRef<void(Node, const pg::StoredRow&)> visit) {
   if (table.is_unfilled()) return;
   if (is_everything_) {
     const size_t column = table.index_columns(index).front();

@@ -16,11 +16,11 @@ class Scope {
  public:
   using NodeVisitor = FunctionRef<void(Node, pg::RowView)>;
 
-  explicit Scope(Batch& batch);
+  explicit Scope(const View& view);
   ~Scope() { forget_rows(); }
 
   Records& records() { return records_; }
-  Xref& xref() { return xref_; }
+  TableView& xref() { return xref_; }
   const RecordLayout& layout() const { return records_.layout(); }
   bool is_everything() const { return is_everything_; }
 
@@ -39,10 +39,10 @@ class Scope {
 
   bool is_gathered(RecordNo number) const { return place_of(number) != no_node; }
   void gather(RecordNo number);
-  void gather_entity(GlobalId id);
+  void gather_cluster(GlobalId id);
 
   // These clusters, and those of these records. Gives up if that is too much, after which it can only take everything.
-  bool gather_entities(std::span<const GlobalId> ids, std::span<const RecordNo> records);
+  bool gather_clusters(std::span<const GlobalId> ids, std::span<const RecordNo> records);
 
   // These end the gathering, and visit the nodes in order as they number them.
   void seal(NodeVisitor visit);
@@ -73,7 +73,7 @@ class Scope {
   void for_each_member(FunctionRef<void(GlobalId, pg::RowView)> visit);
 
   // Visits the rows of a table that belong to the nodes, through an index that begins with a record's number.
-  void for_each_row_of(VersionedTable& table, size_t index, FunctionRef<void(Node, const pg::StoredRow&)> visit);
+  void for_each_row_of(TableView& table, size_t index, FunctionRef<void(Node, const pg::StoredRow&)> visit);
 
  private:
   // A record's place is its position among the gathered ones. Sealing makes that its node.
@@ -81,16 +81,16 @@ class Scope {
   void set_place(RecordNo number, Node place);
   void add(RecordNo number, GlobalId id, bool is_in_xref);
   pg::RowView remember(pg::RowView record);
-  bool is_memory_short() const { return row_bytes_ > batch_.workspace.memory_limit / 2; }
+  bool is_memory_short() const { return row_bytes_ > view_.workspace.memory_limit / 2; }
   void forget_rows();
   bool gather_within(std::vector<GlobalId> ids, std::span<const RecordNo> records,
                      FunctionRef<bool(size_t)> has_room_for);
   void add_node(std::string_view source, bool is_active);
   void for_each_place(Node count, NodeVisitor visit);
 
-  Batch& batch_;
+  const View& view_;
   Records records_;
-  Xref xref_;
+  TableView xref_;
   pg::Arena memory_;
   pg::Arena row_memory_;
   bool is_everything_ = false;

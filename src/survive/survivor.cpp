@@ -231,7 +231,6 @@ pg::Row& Survivor::assemble(Group& group) {
   return row;
 }
 
-size_t Survivor::rule_count() const { return compiled_->rule_texts.size(); }
 const std::string& Survivor::rule_text(size_t rule) const { return compiled_->rule_texts.at(rule); }
 
 }  // namespace er::survive

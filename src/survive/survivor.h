@@ -38,9 +38,6 @@ class Survivor {
   // The chosen values as a row, valid until the next call and while the group's rows are.
   pg::Row& assemble(Group& group);
 
-  // Counts the default rule too, where it applies.
-  size_t rule_count() const;
-
   // A rule as it was written, without its comments, its outer space and its semicolon.
   const std::string& rule_text(size_t rule) const;
 

@@ -12,6 +12,9 @@ declare -A may_use=(
   [toolbox]="base pg $features"
   [run]="base pg catalog store $features"
   [steward]="base pg catalog store $features run"
+  [history]="base pg catalog store $features run steward"
+  [report]=""
+  [updates]=""
 )
 for feature in $features; do may_use[$feature]="base pg catalog store"; done
 
@@ -31,6 +34,11 @@ for folder in */; do
     complain "$line: $folder may include only from: $folder ${may_use[$folder]}"
   done < <(grep -rn '^#include "' "$folder" | grep -vE "#include \"($folder|${may_use[$folder]// /|})/")
 done
+
+# Features compute. Only the callers of their steps have the writer.
+while read -r line; do
+  complain "$line: a feature hands its results to its caller, or to the store::Output that it is given"
+done < <(read -ra folders <<<"$features" && grep -rnE 'store/writer\.h|TableWriter::open|\bexecute\(' "${folders[@]}")
 
 # The server's other headers do not compile without this one, so it is the only way in.
 while read -r line; do

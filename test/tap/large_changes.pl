@@ -22,7 +22,8 @@ sub rows_read {
                        WHERE relnamespace = 'crowded'::regnamespace");
 }
 
-for my $name ('erase a cluster', 'erase a merged cluster', 'overrides in a transaction', 'merges in a transaction') {
+for my $name ('erase a cluster', 'erase a merged cluster', 'overrides in a transaction', 'overrides of one value',
+              'merges in a transaction') {
     my ($few, $many) = map { rows_read(set_up($name, $_)) } 200, 2000;
     cmp_ok($many, '<', 15 * $few, "$name: ten times the records, $few and $many rows read");
 }
@@ -36,7 +37,7 @@ sub peak_mb {
 }
 
 SKIP: {
-    skip 'private memory is unknown, or holds what a sanitizer keeps', 4 if !-e '/proc/self/status' || $ENV{ASAN_OPTIONS};
+    skip 'private memory is unknown, or holds what a sanitizer keeps', 7 if !-e '/proc/self/status' || $ENV{ASAN_OPTIONS};
     my $allowed_mb = sub { 16 + 32 * $_[0] / 2**20 + 16 };    # the last is for the server's own caches
 
     my $chain = 'SELECT n AS member, n / 2 AS old_id, (n + 1) / 2 AS cluster FROM (SELECT generate_series(1, 1000000) n) numbers';
@@ -44,6 +45,14 @@ SKIP: {
 
     cmp_ok(peak_mb(set_up('a block for review', 3000)), '<', $allowed_mb->(3000), 'many doubts');
     is($node->sql('SELECT count(*) FROM crowded.er_reviews'), 2900 * 100 + 4950, 'they are all stored');
+
+    my $records = 400_000;
+    $node->sql("CALL bench.create_crowded($records); CALL er.run('crowded');
+                UPDATE crowded.guid_policy SET manual_approval = true WHERE action = 'merge';
+                CALL er.add_match_rule('crowded', 'a', 'link_a'); CALL er.add_match_rule('crowded', 'b', 'link_b')");
+    cmp_ok(peak_mb("CALL er.run('crowded')"), '<', $allowed_mb->($records), 'one large request');
+    is($node->sql('SELECT count(*) FROM crowded.er_request_members'), $records, 'it lists every record');
+    cmp_ok(peak_mb("CALL er.run('crowded', rebuild => true)"), '<', $allowed_mb->($records), 'the same request again');
 
     set_up('explain a cluster', 100);
     $node->sql("UPDATE bench.crowd SET name = repeat(md5(id::text), 32768); CALL er.run('crowded')");

@@ -86,7 +86,7 @@ bool is_sound(const Model& model) {
                              [&](auto& rule) { return !rule.empty() && std::ranges::all_of(rule, is_part); });
 }
 
-// Two records that are the same throughout are one entity whatever was learned, if they have most of their values
+// Two records that are the same throughout match whatever was learned, if they have most of their values
 // and one of those is nearly theirs alone.
 float least_bits(const Model& model, const Record& a, const Record& b) {
   constexpr float sure = 4;

@@ -10,64 +10,65 @@ namespace {
 
 using store::RecordNo;
 
-fuzzy::Settings settings_of(const store::ConfigRow& config, const store::Dataset& dataset) {
+fuzzy::Settings settings_of(const catalog::MatchRule& config, const catalog::Dataset& dataset) {
   const pg::Columns columns = store::readable_columns(dataset);
   const auto resolve = [&](std::string_view written, std::string_view argument) {
     return pg::require_column_loosely(columns, pg::parse_names(written, argument).at(0), "the entity").name;
   };
   try {
-    const std::string block = config.text("block");
-    fuzzy::Settings settings = fuzzy::parse_settings(
-        config.text("compare"), config.has("block") ? std::optional<std::string_view>(block) : std::nullopt, resolve);
-    if (config.has("merge_at")) settings.merge_at = config.real("merge_at");
-    if (config.has("review_at")) settings.review_at = config.real("review_at");
-    if (config.has("max_block")) settings.max_block = config.integer("max_block");
+    fuzzy::Settings settings = fuzzy::parse_settings(config.compare, config.block, resolve);
+    settings.merge_at = config.merge_at;
+    settings.review_at = config.review_at;
+    settings.max_block = config.max_block;
     fuzzy::check_limits(settings);
     return settings;
   } catch (Error& error) {
-    error.detail = concat("This is in fuzzy rule ", quoted_name(config.text("rule")), ".");
+    error.detail = concat("This is in fuzzy rule ", quoted_name(config.name), ".");
     throw;
   }
 }
 
 }  // namespace
 
-FuzzyRule::FuzzyRule(store::Batch& batch, const store::ConfigRow& config)
-    : KeyedRule(config, batch.entity.main_dataset()),
-      Partners(batch, name(), 0),
-      batch_(batch),
-      settings_(settings_of(config, batch.entity.main_dataset())),
-      read_fields_(settings_.fields, store::readable_columns(batch.entity.main_dataset())),
-      stored_(batch, config) {}
+FuzzyRule::FuzzyRule(const store::View& view, const catalog::MatchRule& config)
+    : KeyedRule(config, view.config.main_dataset()),
+      Partners(view, name(), 0),
+      view_(view),
+      settings_(settings_of(config, view.config.main_dataset())),
+      read_fields_(settings_.fields, store::readable_columns(view.config.main_dataset())),
+      stored_(view, config),
+      digest_(stored_.digest()) {}
 
 const fuzzy::Model* FuzzyRule::model() {
-  if (!model_ && !stored_.digest().empty()) model_ = stored_.load(settings_);
+  if (!model_ && !digest_.empty()) model_ = stored_.load(settings_);
   return model_ ? &*model_ : nullptr;
 }
 
 void FuzzyRule::add_to_spool(pg::RowView record) {
-  if (!spool_) spool_.emplace(batch_.workspace, settings_.fields);
+  if (!spool_) spool_.emplace(view_.workspace, settings_.fields);
   spool_->add(layout_.number_of(record), read_fields_(record));
 }
 
-size_t FuzzyRule::train(store::Records& records) {
-  store::Step& step = batch_.add_step("train", name());
-  const store::StepTimer timer(step);
-  batch_.progress.begin(concat("train ", name()));
-  records.scan([&](const pg::StoredRow& record) {
-    batch_.progress.count();
+size_t FuzzyRule::train() {
+  view_.progress.begin(concat("train ", name()));
+  store::Records(view_, view_.config.main_dataset()).scan([&](const pg::StoredRow& record) {
+    view_.progress.count();
     if (layout_.is_active(record)) add_to_spool(record);
   });
-  if (!spool_) {
-    step.skipped = "no record to learn from";
-    return 0;
-  }
-  step.counts.read = static_cast<int64_t>(spool_->size());
-  model_ = fuzzy::train(settings_, *spool_, batch_.workspace.threads);
+  if (!spool_) return 0;
+  model_ = fuzzy::train(settings_, *spool_, view_.workspace.threads);
   has_trained_ = true;
-  stored_.save(*model_);
-  stored_.show(*model_);
+  digest_ = StoredModel::digest_of(*model_);
   return spool_->size();
+}
+
+void FuzzyRule::store_model(store::Output& output) {
+  if (model() != nullptr) stored_.save(output, *model_);
+  show_model(output);
+}
+
+void FuzzyRule::show_model(store::Output& output) {
+  if (model() != nullptr) stored_.show(output, *model_);
 }
 
 const fuzzy::Record& FuzzyRule::prepare(pg::RowView record, Prepared& prepared) {
@@ -111,21 +112,18 @@ void FuzzyRule::add_record(pg::RowView record) {
   if (!has_trained_ && model() != nullptr) add_to_spool(record);
 }
 
-// The model stays frozen, as promised. But odds and blocks that suited a few records do not suit many.
-void FuzzyRule::note_growth(const store::Scope& scope) const {
+// Only er.train changes a model, but odds and blocks that suited a few records do not suit many.
+std::optional<std::string> FuzzyRule::growth_warning() const {
   constexpr uint64_t too_much_growth = 10;
   constexpr uint64_t few_records = 100;
-  if (batch_.dry_run || !scope.is_everything() || spool_->size() <= too_much_growth * (model_->records + few_records)) {
-    return;
-  }
-  pg::notice(concat("rule ", quoted_name(name()), " was trained on ", model_->records, " records, and now has ",
-                    spool_->size()),
-             "Call er.train, and then run again.");
+  if (!model_ || scored_count_ <= too_much_growth * (model_->records + few_records)) return std::nullopt;
+  return concat("rule ", quoted_name(name()), " was trained on ", model_->records, " records, and now has ",
+                scored_count_);
 }
 
 void FuzzyRule::score_blocks(store::Scope& scope, BlockSink admit) {
-  if (scope.is_everything() && model() != nullptr) stored_.show(*model_);
-  if (has_trained_ && !scope.is_everything()) {  // a lost model came out as it had been, so not all is matched again
+  // Training has spooled all records. If it only restored a lost model, the scope may hold just some of them.
+  if (has_trained_ && !scope.is_everything()) {
     spool_.reset();
     has_trained_ = false;
     scope.for_each_record([&](Node node, pg::RowView record) {
@@ -133,26 +131,26 @@ void FuzzyRule::score_blocks(store::Scope& scope, BlockSink admit) {
     });
   }
   if (!spool_) return;
-  note_growth(scope);
-  batch_.progress.begin(concat("score ", name()));
+  if (scope.is_everything()) scored_count_ = spool_->size();
+  view_.progress.begin(concat("score ", name()));
   if (!has_trained_)
     spool_->update([&](fuzzy::Record& record) { set_rarities(model_->fields, model_->frequencies, record); });
-  linker_.emplace(batch_.workspace, scope, model_->merge_at);
+  linker_.emplace(view_.workspace, scope, model_->merge_at);
   const auto take_pairs = [&](std::span<fuzzy::ScoredPair> pairs) { linker_->add(pairs); };
   const auto take_copies = [&](std::span<const uint32_t> numbers) { linker_->add_copies(numbers); };
   const auto take_block = [&](fuzzy::BlockKey block, std::span<const uint32_t> numbers) {
-    batch_.progress.count();
+    view_.progress.count();
     return admit(key_of(block), {reinterpret_cast<const RecordNo*>(numbers.data()), numbers.size()});
   };
-  score_pairs(*model_, *spool_, batch_.workspace, {take_pairs, take_block, take_copies});
+  score_pairs(*model_, *spool_, view_.workspace, {take_pairs, take_block, take_copies});
   spool_.reset();
 }
 
 void FuzzyRule::link(store::Scope& scope, LinkSink& sink) {
-  pairs_left_ = std::make_unique<Sorter>(batch_.workspace);
+  pairs_left_ = std::make_unique<Sorter>(view_.workspace);
   if (!linker_) return;
   linker_->link(sink, [&](Node a, Node b, double score) {
-    pairs_left_->add(StoredPairs::key_of(scope.number(a), scope.number(b)), bytes_of(score));
+    pairs_left_->add(pair_key(scope.number(a), scope.number(b)), bytes_of(score));
   });
   linker_.reset();
 }

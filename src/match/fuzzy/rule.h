@@ -17,27 +17,33 @@ namespace er::match {
 // that only a record that has changed needs to search its blocks.
 class FuzzyRule final : public KeyedRule, public Partners {
  public:
-  FuzzyRule(store::Batch& batch, const store::ConfigRow& config);
+  FuzzyRule(const store::View& view, const catalog::MatchRule& config);
 
-  // Learns from all active records, and stores the model. Returns their number; without any it learns nothing.
-  size_t train(store::Records& records);
+  // Learns its model from all active records. Returns their number; without any it learns nothing.
+  size_t train();
 
-  std::string model_digest() const { return stored_.digest(); }  // empty until it is trained
+  const std::string& model_digest() const { return digest_; }  // empty until it is trained
+
+  // These store the model, and its rows of match_model, if it has one.
+  void store_model(store::Output& output);
+  void show_model(store::Output& output);
+
+  // What to tell the user if it has just scored far more records than it was trained on.
+  std::optional<std::string> growth_warning() const;
 
   size_t most_shared() const override { return model_ ? model_->max_block : 0; }
   std::string key_text(pg::RowView record, const Hash128& key) override;
   bool may_link(pg::RowView a, pg::RowView b) override;
 
-  // It sorts the scope's active records into blocks itself, as each has many keys. `admit` takes every key, in order,
-  // with the records that have it, and says whether they may link.
+  // A record has many keys, so this rule sorts the scope's active records into blocks itself. `admit` takes every key,
+  // in order, with the records that have it, and says whether they may link.
   using BlockSink = FunctionRef<bool(const Hash128&, std::span<const store::RecordNo>)>;
   void add_record(pg::RowView record);
-  size_t key_count() const { return model_ && spool_ ? spool_->size() * model_->blocks.size() : 0; }
   void score_blocks(store::Scope& scope, BlockSink admit);
 
   void link(store::Scope& scope, LinkSink& sink) override;
 
-  // Returns the pairs that linking has left between two clusters, for StoredPairs::replace.
+  // Returns the pairs that linking has left between two clusters, for store_pairs.
   std::unique_ptr<Sorter> take_pairs_left() { return std::move(pairs_left_); }
 
   std::optional<std::string> explain(pg::RowView a, pg::RowView b) override;
@@ -54,17 +60,18 @@ class FuzzyRule final : public KeyedRule, public Partners {
   const fuzzy::Record& prepare(pg::RowView record, Prepared& prepared);
   Hash128 key_of(fuzzy::BlockKey block) const;
   void add_to_spool(pg::RowView record);
-  void note_growth(const store::Scope& scope) const;
 
-  store::Batch& batch_;
+  const store::View& view_;
   fuzzy::Settings settings_;
   FieldReader read_fields_;
   StoredModel stored_;
+  std::string digest_;
   std::optional<fuzzy::Model> model_;
   std::optional<fuzzy::Keyer> keyer_;
   std::array<Prepared, 2> prepared_;
   std::optional<fuzzy::RecordSpool> spool_;
   bool has_trained_ = false;  // the spool then holds all records, with their rarities
+  size_t scored_count_ = 0;
   std::optional<FuzzyLinker> linker_;
   std::unique_ptr<Sorter> pairs_left_;
 };

@@ -35,7 +35,7 @@ size_t position_of(std::string_view written, std::span<const std::string_view> n
 void add_field(Fields& fields, Field field) {
   if (fields.size() == most_fields) {
     throw Error(sqlstate::program_limit_exceeded, concat("a fuzzy rule may name at most ", most_fields, " columns"),
-                "Keep those that tell entities apart best.");
+                "Keep those that tell records apart best.");
   }
   fields.push_back(std::move(field));
 }

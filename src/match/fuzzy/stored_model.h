@@ -5,7 +5,7 @@
 #include <string>
 
 #include "match/fuzzy/model.h"
-#include "store/versioned_table.h"
+#include "store/output.h"
 
 namespace er::match {
 
@@ -13,25 +13,28 @@ namespace er::match {
 // rulesets that have the same rule share it.
 class StoredModel {
  public:
-  StoredModel(store::Batch& batch, const store::ConfigRow& rule);
+  StoredModel(const store::View& view, const catalog::MatchRule& rule);
 
-  // Stands for its content. Empty if there is none.
-  const std::string& digest() const;
+  // A stamp of the stored content. It is empty if there is none.
+  std::string digest() const;
+  static std::string digest_of(const fuzzy::Model& model);
 
   std::optional<fuzzy::Model> load(const fuzzy::Settings& settings) const;
-  void save(const fuzzy::Model& model);
+  void save(store::Output& output, const fuzzy::Model& model) const;
 
   // Writes its rows of match_model, where they differ.
-  void show(const fuzzy::Model& model) const;
+  void show(store::Output& output, const fuzzy::Model& model) const;
+
+  // Whether a row of er_models has the content that its digest stands for.
+  static bool is_intact(pg::RowView row);
 
   // Drops the models that no rule of any ruleset has, and the rows of match_model that no enabled rule has.
-  static void drop_unused(store::Batch& batch);
+  static void drop_unused(const store::View& view, store::Output& output);
 
  private:
-  store::Batch& batch_;
+  const store::View& view_;
   std::string rule_;
   std::string definition_;
-  mutable std::optional<std::string> digest_;
 };
 
 }  // namespace er::match

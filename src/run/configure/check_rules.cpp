@@ -4,27 +4,24 @@
 #include "match/matcher.h"
 #include "quality/compiled_rules.h"
 #include "quality/references.h"
-#include "store/dry_batch.h"
+#include "store/view.h"
 #include "survive/publish/composer.h"
 
 namespace er::run {
 
-void check_rules(store::Entity& entity) {
-  store::DryBatch batch(entity);
-  const store::ConfigRows& match_rules = entity.config("er_match_rules");
-  const match::Matcher matcher(batch, match_rules);
-  const match::ConflictRules conflicts(batch, match_rules);
-  const quality::References references(batch);
-  const quality::Rules quality_rules = quality::Rules::configured(entity);
-  for (const store::Dataset& dataset : entity.datasets()) {
-    for (const quality::Phase phase : {quality::Phase::source, quality::Phase::golden}) {
+void check_rules(catalog::Entity& entity) {
+  const store::View view(entity);
+  const catalog::Configuration& config = view.config;
+  const match::Matcher matcher(view, config.all_match_rules);
+  const match::ConflictRules conflicts(view, config.all_match_rules);
+  const quality::References references(view);
+  const quality::Rules quality_rules = quality::Rules::configured(config);
+  for (const catalog::Dataset& dataset : config.datasets) {
+    for (const quality::Phase phase : {quality::Phase::source, quality::Phase::golden})
       quality::CompiledRules::of(quality_rules, phase, dataset);
-    }
-    const survive::Composer by_default(entity, dataset, nullptr, 0);
-    for (const store::ConfigRow& setting : entity.config("er_survivorship", "dataset", dataset.name)) {
-      const survive::Composer composer(entity, dataset, &setting, 0);
-    }
+    const survive::Composer enabled(config, config.survivorship_of(dataset), 0);
   }
+  for (const catalog::Survivorship& setting : config.survivorship) const survive::Composer composer(config, setting, 0);
 }
 
 }  // namespace er::run

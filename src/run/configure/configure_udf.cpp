@@ -52,7 +52,7 @@ class Configuration {
   const std::string& routine() const { return routine_; }
   const pg::Parameters& parameters() const { return parameters_; }
 
-  void log(const store::Entity& entity) const {
+  void log(const catalog::Entity& entity) const {
     entity.execute(concat("SELECT er_internal.log_configuration(", pg::literal(routine_), ", jsonb_build_object(",
                           join(logged_), "))"),
                    parameters_);
@@ -65,7 +65,7 @@ class Configuration {
   std::vector<std::string> logged_;
 };
 
-void check_rules_without(store::Entity& entity, const std::string& attribute) {
+void check_rules_without(catalog::Entity& entity, const std::string& attribute) {
   const auto refuse = [&](const std::exception& error) {
     throw Error(sqlstate::dependent_objects_still_exist, concat("a rule still uses attribute ", quoted_name(attribute)),
                 "Change or drop the rule first.", concat("Without it: ", error.what()));
@@ -86,14 +86,14 @@ ER_FUNCTION(er_configure) {
   const std::string name = pg::Arguments(fcinfo).text(0);
   const Configuration configuration(fcinfo);
   CallersPath path(configuration.parameters());
-  Session session(name, Access::owner, Patience::endless());
-  store::Entity& entity = session.entity();
+  Session session(name, catalog::Access::owner, Locking::endless());
+  catalog::Entity& entity = session.entity();
   // No other call gives any SQL.
   if (configuration.routine().starts_with("add_")) path.add_to(entity);
   session.follow_search_path();
   configuration.log(entity);
   entity.execute(configuration.call(), configuration.parameters());
-  if (!store::Entity::exists(name)) return 0;
+  if (!catalog::Entity::exists(name)) return 0;
   entity.forget_config();
   path.refuse_changed_meanings(entity);
   configuration.routine() == "drop_column" ? check_rules_without(entity, pg::Arguments(fcinfo).text(1))
@@ -103,7 +103,7 @@ ER_FUNCTION(er_configure) {
 
 // The same for an operator's part of the configuration, which holds no SQL.
 ER_FUNCTION(er_operate) {
-  Session session(pg::Arguments(fcinfo).text(0), Access::runner, Patience::endless());
+  Session session(pg::Arguments(fcinfo).text(0), catalog::Access::runner, Locking::endless());
   const Configuration configuration(fcinfo);
   configuration.log(session.entity());
   session.entity().execute(configuration.call(), configuration.parameters());
@@ -114,12 +114,12 @@ ER_FUNCTION(er_create_entity) {
   const std::string name = pg::Arguments(fcinfo).text(0);
   const Configuration configuration(fcinfo);
   CallersPath path(configuration.parameters());
-  if (!store::Entity::exists(name)) {
+  if (!catalog::Entity::exists(name)) {
     pg::LocalSettings settings;
     settings.set("search_path", "pg_catalog, pg_temp");
     pg::execute("CALL er_internal.create_schema($1)", {name});
   }
-  Session session(name, Access::owner, Patience::endless());
+  Session session(name, catalog::Access::owner, Locking::endless());
   session.entity().execute(configuration.call(), configuration.parameters());
   path.add_to(session.entity());
   path.refuse_changed_meanings(session.entity());

@@ -5,7 +5,7 @@ namespace er::run {
 
 // Every session that takes the lock migrates its entity.
 ER_FUNCTION(er_migrate) {
-  const Session session(pg::Arguments(fcinfo).text(0), Access::runner, Patience::endless());
+  const Session session(pg::Arguments(fcinfo).text(0), catalog::Access::runner, Locking::endless());
   return 0;
 }
 

@@ -28,8 +28,8 @@ Schemas schemas_on_path() {
   return schemas;
 }
 
-Schemas schemas_of(const store::Entity& entity) {
-  return pg::parse_names(entity.settings().text("search_path"), "search_path");
+Schemas schemas_of(const catalog::Entity& entity) {
+  return pg::parse_names(entity.marker_row().search_path, "search_path");
 }
 
 // A rule's expression, or those of a feed.
@@ -39,28 +39,27 @@ struct UsersSql {
   std::function<std::string()> query;  // that holds it
 };
 
-std::vector<UsersSql> users_sql_of(const store::Entity& entity) {
+std::vector<UsersSql> users_sql_of(const catalog::Entity& entity) {
   std::vector<UsersSql> all;
-  const auto add = [&](const store::ConfigRow& rule, const char* column, const std::string& from) {
-    if (!rule.has(column)) return;
-    all.push_back({concat("rule ", quoted_name(rule.text("rule"))),
-                   {rule.text("rule"), rule.text(column)},
-                   [query = concat("SELECT ", rule.text(column), "\nFROM ", from)] { return query; }});
-  };
-  const std::string records = pg::qualified(entity.name(), "er_records");
-  for (const store::ConfigRow& rule : entity.config("er_match_rules")) {
-    if (rule.text("kind") == "key") add(rule, "keys", records);
-    add(rule, "condition", concat(records, " a, ", records, " b"));
-  }
-  for (const store::ConfigRow& rule : entity.config("er_quality_rules")) {
-    const std::string table = pg::qualified(entity.name(), entity.dataset(rule.text("dataset")).table("er_records"));
-    for (const char* column : {"expression", "applies_when"}) add(rule, column, table);
-  }
-  for (const stage::Feed& feed : stage::Feed::all_of(entity)) {
-    if (!feed.config.has("mapping") && !feed.config.has("deleted_when")) continue;
-    all.push_back({feed.description(), {feed.source, feed.config.text("relation")}, [feed] {
-                     return stage::FeedQuery(feed).sql;
+  const auto add = [&](const std::string& rule, const std::string& sql, const std::string& from) {
+    if (sql.empty()) return;
+    all.push_back({concat("rule ", quoted_name(rule)), {rule, sql}, [query = concat("SELECT ", sql, "\nFROM ", from)] {
+                     return query;
                    }});
+  };
+  const auto records_of = [&](std::string_view dataset) {
+    return pg::qualified(entity.name(), catalog::tables.records.name(dataset));
+  };
+  for (const catalog::MatchRule& rule : entity.config().all_match_rules) {
+    if (rule.method == catalog::MatchRule::Method::key) add(rule.name, rule.keys, records_of(""));
+    add(rule.name, rule.condition.value_or(""), concat(records_of(""), " a, ", records_of(""), " b"));
+  }
+  for (const catalog::QualityRule& rule : entity.config().configured.quality) {
+    for (const std::string& sql : {rule.expression, rule.applies_when}) add(rule.name, sql, records_of(rule.dataset));
+  }
+  for (const catalog::Feed& feed : entity.config().feeds) {
+    if (feed.mapping.empty() && feed.deleted_when.empty()) continue;
+    all.push_back({feed.description(), {feed.source, feed.relation}, [&feed] { return stage::FeedQuery(feed).sql; }});
   }
   return all;
 }
@@ -100,7 +99,7 @@ CallersPath::CallersPath(const pg::Parameters& arguments) : schemas_(schemas_on_
   }
 }
 
-void CallersPath::add_to(store::Entity& entity) {
+void CallersPath::add_to(catalog::Entity& entity) {
   Schemas schemas = earlier_schemas_.emplace(schemas_of(entity));
   for (const std::string& schema : schemas_) {
     if (std::ranges::count(schemas, schema) == 0) schemas.push_back(schema);
@@ -109,7 +108,7 @@ void CallersPath::add_to(store::Entity& entity) {
   entity.forget_config();
 }
 
-void CallersPath::refuse_changed_meanings(const store::Entity& entity) const {
+void CallersPath::refuse_changed_meanings(const catalog::Entity& entity) const {
   if (!earlier_schemas_) return;
   const Schemas schemas = schemas_of(entity);
   for (const UsersSql& sql : users_sql_of(entity)) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "store/entity.h"
+#include "catalog/entity.h"
 
 namespace er::run {
 
@@ -14,11 +14,11 @@ class CallersPath {
  public:
   explicit CallersPath(const pg::Parameters& arguments);
 
-  void add_to(store::Entity& entity);
+  void add_to(catalog::Entity& entity);
 
   // After the call has stored what it was given. Fails unless, under the entity's path, that means what it means to the
   // caller, and all other expressions mean what they did before.
-  void refuse_changed_meanings(const store::Entity& entity) const;
+  void refuse_changed_meanings(const catalog::Entity& entity) const;
 
  private:
   std::vector<std::string> schemas_;

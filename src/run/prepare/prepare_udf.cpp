@@ -8,8 +8,7 @@
 #include "pg/snapshot.h"
 #include "run/batch_shell.h"
 #include "run/prepare/prepared_table.h"
-#include "run/staging/staging.h"
-#include "store/source_names.h"
+#include "stage/feed_set.h"
 
 extern "C" {
 #include <catalog/namespace.h>
@@ -23,7 +22,7 @@ enum Argument : size_t { entity_name, source, into_schema, prefix, suffix, valid
 
 // A dataset's table has the source's name and key, a child row's parent_key, the attributes, and the parent's columns.
 constexpr size_t parent_key_column = 2;
-size_t first_attribute(const store::Dataset& dataset) { return dataset.is_child() ? 3 : 2; }
+size_t first_attribute(const catalog::Dataset& dataset) { return dataset.is_child() ? 3 : 2; }
 
 pg::Column key_column(std::string name) {
   pg::Column column = pg::Column::of(std::move(name), TEXTOID);
@@ -44,15 +43,15 @@ class Preparation {
  public:
   explicit Preparation(const pg::Arguments& arguments) : arguments_(arguments), workspace_(pg::make_workspace()) {}
 
-  void gather(store::Batch& batch);
+  void gather(const store::View& view);
   std::string write();
 
  private:
   void add_table(const std::string& name, pg::Columns columns);
-  pg::Columns columns_for(const store::Dataset& dataset, const store::Dataset& parent) const;
-  void add_row(PreparedTable& table, const store::Dataset& dataset, pg::RowView record);
-  void add_reject(const store::Dataset& dataset, const stage::Arrival& row, const stage::Converter& converter);
-  void attach_parents(store::Batch& batch, PreparedTable& children);
+  pg::Columns columns_for(const catalog::Dataset& dataset, const catalog::Dataset& parent) const;
+  void add_row(PreparedTable& table, const catalog::Dataset& dataset, pg::RowView record);
+  void add_reject(const catalog::Dataset& dataset, const stage::Arrival& row, const stage::Converter& converter);
+  void attach_parents(const store::View& view, PreparedTable& children);
 
   const pg::Arguments& arguments_;
   Workspace workspace_;
@@ -73,7 +72,7 @@ void Preparation::add_table(const std::string& name, pg::Columns columns) {
   tables_.emplace_back(table, std::move(columns), workspace_);
 }
 
-pg::Columns Preparation::columns_for(const store::Dataset& dataset, const store::Dataset& parent) const {
+pg::Columns Preparation::columns_for(const catalog::Dataset& dataset, const catalog::Dataset& parent) const {
   pg::Columns columns{key_column("source_name"), key_column("source_key")};
   if (dataset.is_child())
     columns.push_back(key_column(pg::find_column(dataset.attributes, "parent_key") ? "er_parent" : "parent_key"));
@@ -86,7 +85,7 @@ pg::Columns Preparation::columns_for(const store::Dataset& dataset, const store:
   return columns;
 }
 
-void Preparation::add_row(PreparedTable& table, const store::Dataset& dataset, pg::RowView record) {
+void Preparation::add_row(PreparedTable& table, const catalog::Dataset& dataset, pg::RowView record) {
   const store::RecordLayout layout(dataset);
   row_.clear();
   row_.set(0, record[layout.source]);
@@ -96,7 +95,7 @@ void Preparation::add_row(PreparedTable& table, const store::Dataset& dataset, p
   table.add(record.text(dataset.is_child() ? layout.parent : layout.key), row_);
 }
 
-void Preparation::add_reject(const store::Dataset& dataset, const stage::Arrival& row,
+void Preparation::add_reject(const catalog::Dataset& dataset, const stage::Arrival& row,
                              const stage::Converter& converter) {
   const std::string source_name(store::RecordLayout(dataset).source_of(row.values));
   const Datum texts = converter.as_given(row);
@@ -116,10 +115,10 @@ void Preparation::add_reject(const store::Dataset& dataset, const stage::Arrival
   }
 }
 
-// From the parent's prepared row, or else from its record.
-void Preparation::attach_parents(store::Batch& batch, PreparedTable& children) {
-  const store::Dataset& own_dataset = batch.entity.main_dataset();
-  store::Records records(batch, own_dataset);
+// Fills in the parent's columns, from its prepared row or else from its record.
+void Preparation::attach_parents(const store::View& view, PreparedTable& children) {
+  const catalog::Dataset& own_dataset = view.config.main_dataset();
+  store::Records records(view, own_dataset);
   pg::Row prepared(tables_.front().columns().size());
   Sorter::Reader parents = tables_.front().read();
   bool has_parents = parents.next();
@@ -133,7 +132,7 @@ void Preparation::attach_parents(store::Batch& batch, PreparedTable& children) {
       pg::unpack(tables_.front().columns(), parents.payload().data(), prepared);
       parent = prepared.view().from(first_attribute(own_dataset));
     } else if (const pg::StoredRow* record =
-                   records.first(store::Records::by_key, {row_[0], row_[parent_key_column]})) {
+                   records.first(catalog::tables.records.by_key, {row_[0], row_[parent_key_column]})) {
       if (records.layout().is_active(*record)) parent = *record;
     }
     size_t column = children.columns().size() - parent_attributes_.size();
@@ -142,28 +141,37 @@ void Preparation::attach_parents(store::Batch& batch, PreparedTable& children) {
   }
 }
 
-void Preparation::gather(store::Batch& batch) {
-  const store::Entity& entity = batch.entity;
-  store::require_source(entity, arguments_.text(source));
+void Preparation::gather(const store::View& view) {
+  const catalog::Configuration& config = view.config;
+  const catalog::Source& wanted = config.source(arguments_.text(source));
   for (const std::string& name :
        pg::parse_names(arguments_.optional_text(parent_columns).value_or(""), "parent_columns")) {
     parent_attributes_.push_back(
-        pg::require_column(entity.main_dataset().attributes, name, concat("entity ", quoted_name(entity.name()))));
+        pg::require_column(config.main_dataset().attributes, name, concat("entity ", quoted_name(config.entity))));
   }
-  const std::vector<store::Dataset>& datasets = entity.datasets();
-  for (const store::Dataset& dataset : datasets)
-    add_table(dataset.is_child() ? dataset.name : entity.name(), columns_for(dataset, entity.main_dataset()));
+  const std::vector<catalog::Dataset>& datasets = config.datasets;
+  for (const catalog::Dataset& dataset : datasets)
+    add_table(dataset.is_child() ? dataset.name : config.entity, columns_for(dataset, config.main_dataset()));
   add_table("rejects", reject_columns());
 
-  prepare_source(batch, arguments_.text(source), arguments_.flag(validate),
-                 [&](const store::Dataset& dataset, const stage::Arrival& row, const stage::Converter& converter) {
-                   if (row.is_rejected()) return add_reject(dataset, row, converter);
-                   if (!row.findings.empty() && warning_count_++ == 0)
-                     first_warning_ = concat("key ", quoted_name(row.key), ": ", row.findings.front().message);
-                   if (!row.is_delete) add_row(tables_[&dataset - datasets.data()], dataset, row.values);
-                 });
+  const stage::LockedSources sources(view, [&](const catalog::Feed& feed) { return feed.source == wanted.name; });
+  const auto snapshot = pg::ReadSnapshot::fresh();
+  const store::Applied applied(view);
+  stage::FeedSet feeds(view, applied, quality::Rules::configured(config), sources, stage::FeedSet::Purpose::prepare,
+                       arguments_.flag(validate));
+  if (feeds.needs_consolidation())
+    feeds.consolidate(feeds.references().peek_changes(applied, quality::Target::Change::loss));
+  for (const catalog::Feed& feed : config.feeds) {
+    if (feed.source != wanted.name) continue;
+    feeds.show(feed, [&](const stage::Arrival& row) {
+      if (row.is_rejected()) return add_reject(*feed.dataset, row, feeds.rows_of(feed).converter());
+      if (!row.findings.empty() && warning_count_++ == 0)
+        first_warning_ = concat("key ", quoted_name(row.key), ": ", row.findings.front().message);
+      if (!row.is_delete) add_row(tables_[feed.dataset - datasets.data()], *feed.dataset, row.values);
+    });
+  }
   for (size_t child = 1; child < datasets.size() && !parent_attributes_.empty(); ++child)
-    attach_parents(batch, tables_[child]);
+    attach_parents(view, tables_[child]);
 }
 
 std::string Preparation::write() {
@@ -190,7 +198,8 @@ ER_FUNCTION(er_prepare) {
   const pg::Arguments arguments(fcinfo);
   Preparation preparation(arguments);
   const auto snapshot = pg::ReadSnapshot::fresh();
-  read_as_batch(arguments.text(entity_name), Access::runner, [&](store::Batch& batch) { preparation.gather(batch); });
+  read_entity(arguments.text(entity_name), catalog::Access::runner,
+              [&](const store::View& view) { preparation.gather(view); });
   pg::notice(preparation.write());
   return 0;
 }

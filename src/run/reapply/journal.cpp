@@ -5,98 +5,85 @@
 #include <tuple>
 
 #include "base/vectors.h"
-#include "store/bookkeeping.h"
 #include "store/records.h"
 
 namespace er::run {
 namespace {
 
-enum Column : size_t {
-  part_name,
-  first_item,
-  last_item,
-  step_name,
-  source,
-  dataset,
-  counts,
-  changed,
-  to_match,
-  to_publish
-};
+using catalog::tables;
+
+const auto& format = tables.reapply_parts;
 
 using StepName = std::tuple<std::string, std::string, std::string>;
-using Steps = std::map<StepName, store::Step>;
+using Steps = std::map<StepName, LoggedStep>;
 using Microseconds = std::chrono::microseconds;
 
-void add_to(Steps& steps, const store::Step& step) {
-  store::Step& sum = steps[{step.name, step.source, step.dataset}];
+constexpr size_t count_size = 6;
+
+std::vector<int64_t> numbers_in(pg::RowView row, size_t column) {
+  return row[column] ? pg::integers_of(row.values[column]) : std::vector<int64_t>();
+}
+
+void add_to(Steps& steps, const LoggedStep& step) {
+  LoggedStep& sum = steps[{step.name, step.source, step.dataset}];
   sum.counts += step.counts;
   sum.elapsed += step.elapsed;
 }
 
-std::vector<GlobalId> ids_of_changed_records(store::Batch& batch) {
-  std::vector<store::RecordNo> numbers = batch.work.to_match;
-  numbers.insert(numbers.end(), batch.work.to_publish.begin(), batch.work.to_publish.end());
+std::vector<GlobalId> ids_of(const store::View& view, const store::ChangedRecords& changed) {
+  std::vector<store::RecordNo> numbers = changed.to_match;
+  append(numbers, changed.to_publish);
   std::vector<GlobalId> ids;
   if (numbers.empty()) return ids;
   sort_and_drop_repeats(numbers);
-  store::Records records(batch, batch.entity.main_dataset());
-  store::Xref xref(batch);
+  store::Records records(view, view.config.main_dataset());
+  store::TableView xref(view, tables.xref);
   for (const store::RecordNo number : numbers) {
     const pg::StoredRow* record = records.numbered(number);
     if (record == nullptr) continue;
     const store::RecordLayout& layout = records.layout();
-    const pg::StoredRow* member = xref.first(store::Xref::by_key, {(*record)[layout.source], (*record)[layout.key]});
-    if (member != nullptr && (*member)[store::Xref::id]) ids.push_back(member->integer(store::Xref::id));
+    const pg::StoredRow* member = xref.first(tables.xref.by_key, {(*record)[layout.source], (*record)[layout.key]});
+    if (member != nullptr && (*member)[tables.xref.global_id]) ids.push_back(member->integer(tables.xref.global_id));
   }
   return ids;
 }
 
 }  // namespace
 
-ReapplyJournal::ReapplyJournal(const store::Entity& entity)
-    : table_(entity.open("er_reapply_parts", {{"part", TEXTOID},
-                                              {"first_item", INT8OID},
-                                              {"last_item", INT8OID},
-                                              {"step", TEXTOID},
-                                              {"source_name", TEXTOID},
-                                              {"dataset", TEXTOID},
-                                              {"counts", INT8ARRAYOID},
-                                              {"changed", BOOLOID},
-                                              {"to_match", INT8ARRAYOID},
-                                              {"to_publish", INT8ARRAYOID}})) {}
+ReapplyJournal::ReapplyJournal(const catalog::Entity& entity) : table_(entity.open(format)) {}
 
-void ReapplyJournal::add(const std::string& part, std::span<const int64_t> items, store::Batch& batch) {
+void ReapplyJournal::add(const std::string& pass, std::span<const int64_t> items, const Batch& batch,
+                         const store::ChangedRecords& changed) {
   const auto writer = pg::TableWriter::open(*table_);
   pg::Row row = table_->new_row();
-  row.set(part_name, pg::make_text(part));
-  row.set(first_item, Int64GetDatum(items.front()));
-  row.set(last_item, Int64GetDatum(items.back()));
-  row.set(changed, BoolGetDatum(batch.changed_data));
-  row.set(to_match, pg::make_array(std::vector<int64_t>(batch.work.to_match.begin(), batch.work.to_match.end())));
-  row.set(to_publish, pg::make_array(ids_of_changed_records(batch)));
+  row.set(format.part, pg::make_text(pass));
+  row.set(format.first_item, Int64GetDatum(items.front()));
+  row.set(format.last_item, Int64GetDatum(items.back()));
+  row.set(format.changed, BoolGetDatum(batch.writer.has_changed_data));
+  row.set(format.to_match, pg::make_array(std::vector<int64_t>(changed.to_match.begin(), changed.to_match.end())));
+  row.set(format.to_publish, pg::make_array(ids_of(batch.view, changed)));
   writer->insert(row);
 
   Steps steps;
-  for (const auto& step : batch.steps()) add_to(steps, *step);
+  for (const LoggedStep& step : batch.steps) add_to(steps, step);
   for (const auto& [name, step] : steps) {
     row.clear();
-    row.set(step_name, pg::make_text(std::get<0>(name)));
-    row.set(source, pg::make_text(std::get<1>(name)));
-    row.set(dataset, pg::make_text(std::get<2>(name)));
+    row.set(format.step, pg::make_text(std::get<0>(name)));
+    row.set(format.source_name, pg::make_text(std::get<1>(name)));
+    row.set(format.dataset, pg::make_text(std::get<2>(name)));
     const store::Counts& sum = step.counts;
-    row.set(counts,
-            pg::make_array(std::array<int64_t, 6>{sum.read, sum.inserted, sum.updated, sum.deleted, sum.rejected,
-                                                  std::chrono::duration_cast<Microseconds>(step.elapsed).count()}));
+    row.set(format.step_counts, pg::make_array(std::array<int64_t, count_size>{
+                                    sum.read, sum.inserted, sum.updated, sum.deleted, sum.rejected,
+                                    std::chrono::duration_cast<Microseconds>(step.elapsed).count()}));
     writer->insert(row);
   }
   writer->flush();
 }
 
-void ReapplyJournal::drop_done(const std::string& part, std::vector<int64_t>& items) const {
+void ReapplyJournal::drop_done(const std::string& pass, std::vector<int64_t>& items) const {
   std::vector<std::pair<int64_t, int64_t>> done;
   table_->scan([&](const pg::StoredRow& row) {
-    if (row.text(part_name) == part) done.emplace_back(row.integer(first_item), row.integer(last_item));
+    if (row.text(format.part) == pass) done.emplace_back(row.integer(format.first_item), row.integer(format.last_item));
   });
   std::ranges::sort(done);
   auto range = done.begin();
@@ -108,35 +95,39 @@ void ReapplyJournal::drop_done(const std::string& part, std::vector<int64_t>& it
 
 std::vector<GlobalId> ReapplyJournal::ids_to_publish() const {
   std::vector<GlobalId> ids;
-  table_->scan([&](const pg::StoredRow& row) {
-    if (row[to_publish]) std::ranges::copy(pg::integers_of(row.values[to_publish]), std::back_inserter(ids));
-  });
+  table_->scan([&](const pg::StoredRow& row) { append(ids, numbers_in(row, format.to_publish)); });
   return ids;
 }
 
-void ReapplyJournal::sum_up(store::Batch& batch) const {
+std::vector<store::RecordNo> ReapplyJournal::sum_up(Batch& batch) const {
+  const store::RecordNo last_record = batch.view.state_of(tables.records).last_record_no;
+  std::vector<store::RecordNo> records;
   Steps steps;
   table_->scan([&](const pg::StoredRow& row) {
-    batch.changed_data = batch.changed_data || row.flag(changed);
-    if (row[to_match])
-      std::ranges::copy(pg::integers_of(row.values[to_match]), std::back_inserter(batch.work.to_match));
-    if (!row[counts]) return;
-    const std::vector<int64_t> sum = pg::integers_of(row.values[counts]);
-    add_to(steps, {.name = std::string(row.text(step_name)),
-                   .source = std::string(row.text(source)),
-                   .dataset = std::string(row.text(dataset)),
-                   .counts = {sum.at(0), sum.at(1), sum.at(2), sum.at(3), sum.at(4)},
-                   .skipped = {},
-                   .elapsed = Microseconds(sum.at(5))});
+    batch.writer.has_changed_data = batch.writer.has_changed_data || row.flag(format.changed);
+    for (const int64_t record : numbers_in(row, format.to_match)) {
+      if (record < 1 || record > last_record)
+        throw catalog::damage("er_reapply_parts names a record that does not exist");
+      records.push_back(static_cast<store::RecordNo>(record));
+    }
+    if (!row[format.step_counts]) return;
+    const std::vector<int64_t> sum = numbers_in(row, format.step_counts);
+    if (sum.size() != count_size) throw catalog::damage("er_reapply_parts has the wrong number of counts for a step");
+    add_to(steps, {.name = std::string(row.text(format.step)),
+                   .source = std::string(row.text(format.source_name)),
+                   .dataset = std::string(row.text(format.dataset)),
+                   .counts = {sum[0], sum[1], sum[2], sum[3], sum[4]},
+                   .elapsed = Microseconds(sum[5])});
   });
   for (const char* wanted : {"stage", "consolidate", "survive"}) {
     for (const auto& [name, sum] : steps) {
       if (std::get<0>(name) != wanted) continue;
-      store::Step& step = batch.add_step(wanted, std::get<1>(name), std::get<2>(name));
+      LoggedStep& step = batch.add_step(wanted, std::get<1>(name), std::get<2>(name));
       step.counts = sum.counts;
       step.elapsed = sum.elapsed;
     }
   }
+  return records;
 }
 
 }  // namespace er::run

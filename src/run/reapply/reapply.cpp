@@ -3,14 +3,14 @@
 #include <numeric>
 
 #include "base/vectors.h"
+#include "catalog/stamp.h"
 #include "quality/compiled_rules.h"
 #include "run/batch_shell.h"
 #include "run/publishing.h"
 #include "run/reapply/journal.h"
 #include "run/reapply/transactions.h"
-#include "run/staging/feed_stamp.h"
+#include "stage/feed_stamp.h"
 #include "stage/fingerprint_cache.h"
-#include "store/stamp.h"
 
 extern "C" {
 #include <utils/timestamp.h>
@@ -19,7 +19,8 @@ extern "C" {
 namespace er::run {
 namespace {
 
-using Kind = ReapplyPart::Kind;
+using Task = ReapplyPass::Task;
+using catalog::tables;
 using quality::Phase;
 
 std::vector<int64_t> numbers_up_to(int64_t last) {
@@ -28,11 +29,15 @@ std::vector<int64_t> numbers_up_to(int64_t last) {
   return numbers;
 }
 
-std::vector<GlobalId> ids_to_publish(store::Entity& entity) {
+std::vector<GlobalId> ids_to_publish(catalog::Entity& entity) {
   std::vector<GlobalId> ids;
-  if (entity.config("er_reapply_plan").at(0).flag("publishes_all")) {
-    entity.open("golden", {{"global_id", INT8OID}})->scan([&](const pg::StoredRow& row) {
-      ids.push_back(row.integer(0));
+  bool publishes_all = false;
+  entity.open(tables.reapply_plan)->scan([&](const pg::StoredRow& plan) {
+    publishes_all = plan.flag(tables.reapply_plan.publishes_all);
+  });
+  if (publishes_all) {
+    entity.open(tables.golden)->scan([&](const pg::StoredRow& row) {
+      ids.push_back(row.integer(tables.golden.global_id));
     });
   } else {
     ids = ReapplyJournal(entity).ids_to_publish();
@@ -42,9 +47,9 @@ std::vector<GlobalId> ids_to_publish(store::Entity& entity) {
 }
 
 // Today's rules were checked when they were given, but an older one may use a column that has since been dropped.
-void check_still_compile(const store::Entity& entity, const quality::Rules& rules) {
+void check_still_compile(const catalog::Entity& entity, const quality::Rules& rules) {
   try {
-    for (const store::Dataset& dataset : entity.datasets()) {
+    for (const catalog::Dataset& dataset : entity.config().datasets) {
       for (const Phase phase : {Phase::source, Phase::golden}) quality::CompiledRules::of(rules, phase, dataset);
     }
   } catch (const std::exception& error) {
@@ -58,30 +63,38 @@ void check_still_compile(const store::Entity& entity, const quality::Rules& rule
 }
 
 // The first write to a table builds its indexes, which no worker can do beside another.
-void open_tables_to_workers(store::Batch& batch) {
-  std::vector<std::string> tables{"er_rejects", "er_violations", "er_due"};
-  for (const store::Dataset& dataset : batch.entity.datasets()) {
-    for (const char* stem : {"golden", "er_lineage", "er_warnings"}) tables.push_back(dataset.table(stem));
+void open_tables_to_workers(Batch& batch) {
+  const auto fill = [&](const catalog::TableFormat& format, const catalog::Dataset& dataset) {
+    batch.writer.count_as_filled(store::TableView(batch.view, format, dataset));
+  };
+  const catalog::Configuration& config = batch.view.config;
+  fill(tables.rejects, config.main_dataset());
+  fill(tables.violations, config.main_dataset());
+  fill(tables.due, config.main_dataset());
+  for (const catalog::Dataset& dataset : config.datasets) {
+    fill(tables.golden, dataset);
+    fill(tables.lineage, dataset);
+    fill(tables.warnings, dataset);
   }
-  for (const std::string& table : tables) store::VersionedTable(batch, table).count_as_filled();
 }
 
 }  // namespace
 
 std::string Reapply::run() {
-  in_session(entity_, options_.patience, [&](store::Entity& entity) { begin(entity); });
-  commit_part();
+  in_session(entity_, options_.locking, [&](catalog::Entity& entity) { begin(entity); });
+  commit_work();
   std::string summary;
   pg::explained(
       concat("reapplying entity ", quoted_name(entity_)),
       options_.commits ? "Call er.reapply again to go on from here, or er.rollback to undo what it has done." : "",
       [&] {
         for (const auto& [dataset, last_record] : datasets_) {
-          carry_out(Kind::records, dataset, [last = last_record](store::Entity&) { return numbers_up_to(last); });
+          carry_out(Task::check_records, dataset,
+                    [last = last_record](catalog::Entity&) { return numbers_up_to(last); });
         }
-        carry_out(Kind::relations, {}, [](store::Entity&) { return numbers_up_to(1); });
-        carry_out(Kind::golden, {}, [](store::Entity& entity) { return ids_to_publish(entity); });
-        in_session(entity_, Patience::endless(), [&](store::Entity& entity) { summary = finish(entity); });
+        carry_out(Task::follow_references, {}, [](catalog::Entity&) { return numbers_up_to(1); });
+        carry_out(Task::publish_clusters, {}, [](catalog::Entity& entity) { return ids_to_publish(entity); });
+        in_session(entity_, Locking::endless(), [&](catalog::Entity& entity) { summary = finish(entity); });
       });
   if (options_.commits) {
     commit();
@@ -90,7 +103,7 @@ std::string Reapply::run() {
   return summary;
 }
 
-void Reapply::begin(store::Entity& entity) {
+void Reapply::begin(catalog::Entity& entity) {
   const BatchLog log(entity);
   log.refuse_stale_snapshot();
   log.refuse_to_repeat();
@@ -108,40 +121,40 @@ void Reapply::begin(store::Entity& entity) {
                           .on_behalf_of = options_.on_behalf_of,
                           .started_at = GetCurrentTimestamp()});
   }
-  store::Batch batch(entity, batch_id_, as_of_);
+  Batch batch(entity, batch_id_, as_of_);
   plan(batch);
-  for (const store::Dataset& dataset : entity.datasets()) {
-    datasets_.emplace_back(dataset.name, batch.table(dataset.table("er_records")).last_record_no);
+  for (const catalog::Dataset& dataset : entity.config().datasets) {
+    datasets_.emplace_back(dataset.name, batch.view.state_of(tables.records, dataset.name).last_record_no);
   }
 }
 
-// From here on the rules in effect are the new ones. No other batch can rely on that before they are.
-void Reapply::plan(store::Batch& batch) {
-  const store::Entity& entity = batch.entity;
-  const quality::Rules before = quality::Rules::in_effect(entity);
-  const quality::Rules today = quality::Rules::configured(entity);
+// Puts the new rules into effect at once. That is safe, as no other batch can begin until the data reflects them.
+void Reapply::plan(Batch& batch) {
+  const catalog::Entity& entity = batch.entity;
+  const store::View& view = batch.view;
+  const quality::Rules before = quality::Rules::in_effect(view.config);
+  const quality::Rules today = quality::Rules::configured(view.config);
   const quality::Rules rules = options_.suites ? before.with_suites_of(today, *options_.suites) : today;
   check_still_compile(entity, rules);
-  for (const Phase phase : {Phase::source, Phase::golden}) rules.put_into_effect(batch, phase);
+  for (const Phase phase : {Phase::source, Phase::golden}) rules.put_into_effect(view, batch.writer, phase);
 
-  const std::string publishing_stamp = Publishing::stamp(entity, rules);
-  store::Stamp stamp;
+  const std::string publishing_stamp = Publishing::stamp(view.config, rules);
+  catalog::Stamp stamp;
   stamp.add(publishing_stamp);
-  for (const stage::Feed& feed : stage::Feed::all_of(entity)) {
-    stamp.add(FeedStamp(entity, feed, rules).text());
-    stage::FingerprintLog(entity, feed.source, feed.dataset->name).restart();
+  for (const catalog::Feed& feed : view.config.feeds) {
+    stamp.add(stage::FeedStamp(view, feed, rules).text());
+    stage::FingerprintLog(view, feed.source, feed.dataset->name).restart(batch.writer);
   }
-  // A rule may call a function that has changed, so being named is reason enough.
+  // A named rule is applied again even if it is unchanged, as it may call a function that has changed.
   const auto is_named = [&](const quality::Rule& rule) {
     return !options_.suites || std::ranges::count(*options_.suites, rule.suite) > 0;
   };
   // A key that a golden cleanser makes is in no record, so nothing tells whose target has changed.
-  const bool cleanses_references =
-      !entity.config("er_references").empty() && !rules.of(Phase::golden).cleansers().empty();
-  store::Applied applied(batch);
+  const bool cleanses_references = !view.config.references.empty() && !rules.of(Phase::golden).cleansers().empty();
+  store::Applied applied(view);
   const bool publishes_all = applied.stamp_of(Publishing::subject) != publishing_stamp ||
                              !rules.of(Phase::golden).where(is_named).empty() || cleanses_references;
-  applied.set(Publishing::subject, publishing_stamp);
+  applied.set(batch.writer, Publishing::subject, publishing_stamp);
   entity.execute("CALL er_internal.plan_reapply($1, $2)", {stamp.text(), publishes_all});
 }
 
@@ -152,46 +165,46 @@ size_t Reapply::workers_for(size_t item_count) const {
   return options_.commits ? std::min(options_.workers.value_or(by_default), block_count) - 1 : 0;
 }
 
-void Reapply::carry_out(Kind kind, const std::string& dataset,
-                        FunctionRef<std::vector<int64_t>(store::Entity&)> list_items) {
-  ReapplyPart part{.kind = kind, .dataset = {}, .batch_id = batch_id_, .as_of = as_of_};
-  namestrcpy(&part.dataset, dataset.c_str());
+void Reapply::carry_out(Task task, const std::string& dataset,
+                        FunctionRef<std::vector<int64_t>(catalog::Entity&)> list_items) {
+  ReapplyPass pass{.task = task, .dataset = {}, .batch_id = batch_id_, .as_of = as_of_};
+  namestrcpy(&pass.dataset, dataset.c_str());
   for (bool may_have_workers = true;; may_have_workers = false) {
     std::vector<int64_t> items;
     size_t done_before = 0;
     size_t worker_count = 0;
-    in_session(entity_, Patience::endless(), [&](store::Entity& entity) {
+    in_session(entity_, Locking::endless(), [&](catalog::Entity& entity) {
       items = list_items(entity);
       done_before = items.size();
-      ReapplyJournal(entity).drop_done(part.name(), items);
+      ReapplyJournal(entity).drop_done(pass.name(), items);
       done_before -= items.size();
       worker_count = may_have_workers && !items.empty() ? workers_for(items.size()) : 0;
       if (worker_count == 0) return;
-      store::Batch batch(entity, batch_id_, as_of_);
+      Batch batch(entity, batch_id_, as_of_);
       open_tables_to_workers(batch);
     });
     if (items.empty()) return;
-    if (worker_count > 0) commit_part();
+    if (worker_count > 0) commit_work();
 
-    ReapplyCrew crew(entity_, part, items, options_.pace, worker_count);
+    ReapplyWorkers workers(entity_, pass, items, options_.pace, worker_count);
     items = {};
-    crew.work([&](std::span<const int64_t> slice, uint64_t done) {
-      progress_->begin(concat("reapply ", part.name()), done_before + done);
-      in_session(entity_, Patience::endless(), [&](store::Entity& entity) { part.carry_out(entity, slice); });
-      commit_part();
+    workers.work([&](std::span<const int64_t> slice, uint64_t done) {
+      progress_->begin(concat("reapply ", pass.name()), done_before + done);
+      in_session(entity_, Locking::endless(), [&](catalog::Entity& entity) { pass.carry_out(entity, slice); });
+      commit_work();
     });
     if (worker_count == 0) return;
   }
 }
 
-void Reapply::commit_part() const {
+void Reapply::commit_work() const {
   if (!options_.commits) return;
   allow_commit_to_be_lost();
   commit();
   use_read_committed();
 }
 
-std::string Reapply::finish(store::Entity& entity) const {
+std::string Reapply::finish(catalog::Entity& entity) const {
   BatchEntry entry{.kind = "reapply", .on_behalf_of = options_.on_behalf_of};
   entity.execute("DELETE FROM batches WHERE batch_id = $1 RETURNING started_at, on_behalf_of", {batch_id_},
                  {TIMESTAMPTZOID, TEXTOID}, [&](pg::RowView row) {
@@ -202,10 +215,10 @@ std::string Reapply::finish(store::Entity& entity) const {
   entry.parent = log.head().id;
   entry.as_of = log.head().as_of;
 
-  store::Batch batch(entity, batch_id_, as_of_);
-  store::Backlog backlog(batch);
-  ReapplyJournal(entity).sum_up(batch);
-  backlog.save();
+  Batch batch(entity, batch_id_, as_of_);
+  store::Backlog backlog(batch.view);
+  append(backlog.records.to_match, ReapplyJournal(entity).sum_up(batch));
+  backlog.store(batch.view, batch.writer);
   log.write(batch, entry);
   entity.execute("CALL er_internal.forget_reapply()");
 

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "run/batch.h"
 #include "run/entity_lock.h"
-#include "run/reapply/crew.h"
+#include "run/reapply/workers.h"
 #include "run/session.h"
-#include "store/progress.h"
 
 namespace er::run {
 
@@ -16,7 +16,7 @@ struct ReapplyOptions {
   ReapplyPace pace;
   std::optional<size_t> workers;  // with this session
   std::optional<std::string> on_behalf_of;
-  Patience patience;
+  Locking locking;
   bool commits;
 };
 
@@ -29,13 +29,13 @@ class Reapply {
   std::string run();
 
  private:
-  void begin(store::Entity& entity);
-  void plan(store::Batch& batch);
-  void carry_out(ReapplyPart::Kind kind, const std::string& dataset,
-                 FunctionRef<std::vector<int64_t>(store::Entity&)> list_items);
+  void begin(catalog::Entity& entity);
+  void plan(Batch& batch);
+  void carry_out(ReapplyPass::Task task, const std::string& dataset,
+                 FunctionRef<std::vector<int64_t>(catalog::Entity&)> list_items);
   size_t workers_for(size_t item_count) const;
-  std::string finish(store::Entity& entity) const;
-  void commit_part() const;
+  std::string finish(catalog::Entity& entity) const;
+  void commit_work() const;
 
   std::string entity_;
   const ReapplyOptions& options_;

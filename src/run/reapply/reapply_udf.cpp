@@ -23,18 +23,19 @@ size_t count_in(const pg::Arguments& arguments, Argument position, const char* n
 }
 
 std::vector<std::string> entities_in(const std::string& list) {
-  std::vector<std::string> names = store::Entity::exists(list) ? std::vector{list} : pg::parse_names(list, "entities");
+  std::vector<std::string> names =
+      catalog::Entity::exists(list) ? std::vector{list} : pg::parse_names(list, "entities");
   if (names.empty()) throw Error(sqlstate::invalid_parameter_value, "entities is empty", "Name an entity.");
   return referenced_first(names);
 }
 
-// One whose rules have all been dropped still counts, until that has taken effect.
+// A suite whose rules have all been dropped still counts, until that has taken effect.
 std::vector<std::string> suites_in(const std::string& list, const std::vector<std::string>& entities) {
   std::vector<std::string> known;
   for (const std::string& name : entities) {
-    Session session(name, Access::runner, Patience::none_needed());
-    for (const quality::Rules& rules :
-         {quality::Rules::configured(session.entity()), quality::Rules::in_effect(session.entity())}) {
+    Session session(name, catalog::Access::runner, Locking::none());
+    for (const quality::Rules& rules : {quality::Rules::configured(session.entity().config()),
+                                        quality::Rules::in_effect(session.entity().config())}) {
       for (const quality::Rule& rule : rules.all()) known.push_back(rule.suite);
     }
   }
@@ -60,7 +61,7 @@ ER_FUNCTION(er_reapply) {
                                   count_in(arguments, commit_interval, "commit_interval", INT32_MAX)},
                          .workers = {},
                          .on_behalf_of = arguments.optional_text(on_behalf_of),
-                         .patience = Patience::of(arguments.required(wait)),
+                         .locking = Locking::of(arguments.required(wait)),
                          .commits = may_commit(fcinfo)};
   if (arguments[suites]) options.suites = suites_in(arguments.text(suites), names);
   if (arguments[workers]) options.workers = count_in(arguments, workers, "workers", most_workers);

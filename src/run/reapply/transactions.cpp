@@ -10,11 +10,11 @@ extern "C" {
 
 namespace er::run {
 
-void in_session(const std::string& entity, Patience patience, FunctionRef<void(store::Entity&)> work) {
+void in_session(const std::string& entity, Locking locking, FunctionRef<void(catalog::Entity&)> work) {
   const pg::Arena memory;
   const pg::AllocateIn scope(memory);
   const auto snapshot = pg::ReadSnapshot::fresh();
-  Session session(entity, Access::runner, patience);
+  Session session(entity, catalog::Access::runner, locking);
   pg::ReadSnapshot::renew();  // the session may have waited for its lock
   work(session.entity());
 }

@@ -8,7 +8,7 @@
 namespace er::run {
 
 // Runs `work` as the entity's owner, under a new snapshot and in memory of its own.
-void in_session(const std::string& entity, Patience patience, FunctionRef<void(store::Entity&)> work);
+void in_session(const std::string& entity, Locking locking, FunctionRef<void(catalog::Entity&)> work);
 
 // Must come just before a commit that a crash may undo, as the work is then found undone and is done again.
 void allow_commit_to_be_lost();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "catalog/schema.h"
+#include "match/fuzzy/stored_model.h"
 #include "pg/key_text.h"
 #include "pg/names.h"
 #include "stage/fingerprint_cache.h"
@@ -13,16 +14,19 @@ namespace {
 using catalog::TableFormat;
 using catalog::tables;
 
-void for_each_table(const store::Entity& entity,
+void for_each_table(const catalog::Entity& entity,
                     FunctionRef<void(const TableFormat&, const std::string& dataset)> visit) {
-  for (const store::Dataset& dataset : entity.datasets()) {
+  std::vector<std::string> datasets;  // not from the configuration, which may be what is damaged
+  entity.execute("SELECT unnest(er_internal.all_datasets())", {}, {TEXTOID},
+                 [&](pg::RowView row) { datasets.emplace_back(row.text(0)); });
+  for (const std::string& dataset : datasets) {
     for (const TableFormat* format : tables.all) {
-      if (!dataset.is_child() || format->traits.per_dataset) visit(*format, dataset.name);
+      if (dataset.empty() || format->traits.per_dataset) visit(*format, dataset);
     }
   }
 }
 
-std::vector<catalog::MissingIndex> lost_indexes(const store::Entity& entity, const TableFormat& format,
+std::vector<catalog::MissingIndex> lost_indexes(const catalog::Entity& entity, const TableFormat& format,
                                                 const std::string& dataset) {
   return catalog::missing_indexes(entity.name(), format, dataset,
                                   !entity.open_unchecked(format.name(dataset))->empty());
@@ -30,20 +34,22 @@ std::vector<catalog::MissingIndex> lost_indexes(const store::Entity& entity, con
 
 using BadRowVisitor = FunctionRef<void(const pg::Table&, const pg::StoredRow&, size_t column)>;
 
-void for_each_bad_row(const store::Entity& entity, const TableFormat& format, const std::string& name,
+void for_each_bad_row(const catalog::Entity& entity, const TableFormat& format, const std::string& name,
                       const pg::Fields& more, BadRowVisitor visit) {
   pg::Fields fields = format.fields();
   fields.insert(fields.end(), more.begin(), more.end());
   const pg::RowCheck check = format.check_for(fields);
   const auto table = entity.open_unchecked(name, fields);
   table->scan([&](const pg::StoredRow& row) {
-    if (const std::optional<size_t> column = check(row)) visit(*table, row, *column);
+    if (const std::optional<size_t> column = check(row)) return visit(*table, row, *column);
+    if (&format == &tables.models && row[tables.models.content] && !match::StoredModel::is_intact(row))
+      visit(*table, row, tables.models.content);
   });
 }
 
 }  // namespace
 
-void find_damage(const store::Entity& entity, DamageVisitor visit) {
+void find_damage(const catalog::Entity& entity, DamageVisitor visit) {
   for_each_table(entity, [&](const TableFormat& format, const std::string& dataset) {
     for (const catalog::MissingIndex& index : lost_indexes(entity, format, dataset))
       visit("a lost index", index.table, index.columns);
@@ -62,8 +68,8 @@ void find_damage(const store::Entity& entity, DamageVisitor visit) {
   });
 }
 
-bool has_void_fingerprints(store::Batch& batch, const stage::Feed& feed) {
-  stage::FingerprintLog log(batch.entity, feed.source, feed.dataset->name);
+bool has_void_fingerprints(const store::View& view, const catalog::Feed& feed) {
+  stage::FingerprintLog log(view, feed.source, feed.dataset->name);
   if (log.stamp().empty()) return false;
   stage::RowMarks has_entry;
   log.read(
@@ -72,15 +78,15 @@ bool has_void_fingerprints(store::Batch& batch, const stage::Feed& feed) {
       },
       [&](store::RecordNo record) { has_entry.add(record); });
   bool is_void = false;
-  store::Records records(batch, *feed.dataset);
-  records.find(store::Records::by_key, {pg::make_text(feed.source)}, [&](const pg::StoredRow& record) {
+  store::Records records(view, *feed.dataset);
+  records.find(catalog::tables.records.by_key, {pg::make_text(feed.source)}, [&](const pg::StoredRow& record) {
     is_void = is_void || (records.layout().state_of(record) != store::RecordState::deleted &&
                           !has_entry.has(records.layout().number_of(record)));
   });
   return is_void;
 }
 
-bool mend_damage(const store::Entity& entity) {
+bool mend_damage(const catalog::Entity& entity) {
   bool has_removed = false;
   for_each_table(entity, [&](const TableFormat& format, const std::string& dataset) {
     const std::string name = format.name(dataset);

@@ -57,12 +57,26 @@ STABLE LANGUAGE sql AS $$
   LEFT JOIN (SELECT source_name, source_key, max(er_until) AS er_until FROM er_past_xref GROUP BY 1, 2) past USING (source_name, source_key)
 $$;
 
+-- The columns that name a record or a request, each with the condition under which row `orphan` names one that is missing.
+CREATE FUNCTION er_internal.orphan_tests() RETURNS TABLE (name text, column_name text, condition text) STABLE LANGUAGE sql AS $$
+  SELECT name, column_name, format('NOT EXISTS (SELECT FROM er_records WHERE er_no = orphan.%I)', column_name)
+  FROM er_internal.own_relations(), unnest(record_columns) column_name WHERE erasure = 'by_record'
+  UNION ALL
+  SELECT unnest('{er_requests, er_pending_records}'::text[]), 'request_id',
+         'NOT EXISTS (SELECT FROM er_request_members WHERE request_id = orphan.request_id)'
+$$;
+
 -- Comes before a rebuild, which then finds whatever else is wrong. Returns the records whose rows xref has lost.
 CREATE FUNCTION er_internal.mend(has_lost_rows boolean) RETURNS bigint[] LANGUAGE plpgsql AS $$
 DECLARE
   last_batch bigint := er_internal.last_batch();
   versioned text;
+  is_orphan text;
 BEGIN
+  FOR versioned, is_orphan IN SELECT name, condition FROM er_internal.orphan_tests() LOOP
+    EXECUTE format('DELETE FROM %I orphan WHERE %s', versioned, is_orphan);
+  END LOOP;
+
   INSERT INTO batches (batch_id, kind, status, parent_batch, changed)
   SELECT batch, 'lost', 'finished', parent, true
   FROM (SELECT known, lag(known, 1, 0::bigint) OVER (ORDER BY known) FROM er_internal.known_batches() known
@@ -88,7 +102,8 @@ BEGIN
     SELECT DISTINCT ON (er_no) source_name, source_key, witness.global_id, written.batch_id
     FROM (SELECT unnest(records), global_id, batch_id FROM er_lineage
           UNION ALL
-          SELECT unnest(records), unnest(old_ids), batch_id FROM er_requests WHERE status = 'pending') witness (er_no, global_id, batch_id)
+          SELECT record_no, coalesce(old_id, 0), er_requests.batch_id FROM er_requests JOIN er_request_members USING (request_id)
+          WHERE status = 'pending') witness (er_no, global_id, batch_id)
     JOIN er_internal.last_writes_to_xref() written USING (er_no) LEFT JOIN xref USING (source_name, source_key)
     WHERE witness.batch_id >= written.batch_id AND witness.global_id > 0 AND xref.global_id IS DISTINCT FROM witness.global_id
     ORDER BY er_no, witness.batch_id DESC, witness.global_id

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "store/batch.h"
+#include "run/batch.h"
 
 namespace er::run {
 
@@ -10,19 +10,16 @@ namespace er::run {
 class Mending {
  public:
   // Must come before the batch reads anything.
-  explicit Mending(store::Entity& entity);
+  explicit Mending(catalog::Entity& entity);
 
   // Comes after the batch's steps.
-  void finish(const store::Batch& batch) const;
+  void finish(const Batch& batch) const;
 
  private:
   std::vector<int64_t> lost_members_;  // the records whose rows xref has lost
 };
 
-// Takes the rows out of xref that no record stands behind.
-void remove_stray_members(store::Batch& batch);
-
 // The IDs that have published rows, but no member.
-std::vector<GlobalId> stray_ids(const store::Entity& entity);
+std::vector<GlobalId> stray_ids(const catalog::Entity& entity);
 
 }  // namespace er::run

@@ -9,6 +9,9 @@ CREATE FUNCTION er_internal.differences_from_rebuild(entity text) RETURNS TABLE 
 STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'er_differences_from_rebuild';
 
 CREATE FUNCTION er_internal.verify(entity text) RETURNS TABLE (problem text, relation text, key text) STABLE LANGUAGE plpgsql AS $$
+DECLARE
+  test record;
+  has_orphans boolean := false;
 BEGIN
   RETURN QUERY SELECT 'a reapply is unfinished', 'batches', batch_id::text FROM batches WHERE status = 'running';
   IF FOUND THEN
@@ -58,5 +61,12 @@ BEGIN
                                  WHERE NOT EXISTS (SELECT FROM golden WHERE golden.global_id = child.global_id)', relation);
   END LOOP;
 
-  RETURN QUERY SELECT * FROM er_internal.differences_from_rebuild(entity);
+  FOR test IN SELECT * FROM er_internal.orphan_tests() LOOP
+    RETURN QUERY EXECUTE format('SELECT DISTINCT ''a row whose record is missing'', %1$L, %2$I::text FROM %1$I orphan WHERE %3$s',
+                                test.name, test.column_name, test.condition);
+    has_orphans := has_orphans OR FOUND;
+  END LOOP;
+  IF NOT has_orphans THEN
+    RETURN QUERY SELECT * FROM er_internal.differences_from_rebuild(entity);
+  END IF;
 END $$;

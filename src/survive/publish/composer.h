@@ -1,45 +1,40 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "pg/canonical.h"
-#include "survive/publish/golden_table.h"
+#include "survive/publish/golden_row.h"
 #include "survive/publish/trust_table.h"
 #include "survive/survivor.h"
 
 namespace er::survive {
 
-// Makes a cluster's published rows in one dataset out of its records there, as er.set_survivorship says.
+// Makes a dataset's published rows out of its records, as er.set_survivorship says. Each row comes from one group: a
+// cluster's records, or those of its child rows that have the same group key.
 class Composer {
  public:
-  // `setting` is the dataset's row of er_survivorship, or null for the defaults.
-  Composer(const store::Entity& entity, const store::Dataset& dataset, const store::ConfigRow* setting, int64_t as_of);
+  Composer(const catalog::Configuration& config, const catalog::Survivorship& setting, int64_t as_of);
 
-  // Records come least preferred first. Returns the time at which the result would change by itself.
-  std::optional<int64_t> compose(Group& members, GoldenTable& table);
+  // Whether each record is a group of its own.
+  bool keeps_all() const { return keep_ == Keep::all; }
 
-  // The same for a child dataset. `group` is room for the records of one published row after another.
-  std::optional<int64_t> compose_children(std::span<const pg::RowView> records, Group& group, GoldenTable& table);
+  // Such a record is not published.
+  bool has_ended(pg::RowView record) const { return end_date_ && record[*end_date_] && end_of(record) <= as_of_; }
 
-  // The last row that it made.
-  GoldenRow& last_row() { return *last_row_; }
+  // No key is the start of another.
+  void append_group_key(std::string& key, pg::RowView record, std::span<const store::DerivedColumn> derived) const;
+
+  // Records come least preferred first, and `row` is all NULL. Returns the time at which the row would change by
+  // itself.
+  std::optional<int64_t> compose(Group& group, GoldenRow& row);
 
  private:
-  enum class Keep { distinct, all, best };
+  using Keep = catalog::Survivorship::Keep;
 
-  struct Keyed {
-    size_t key_start;  // in keys_
-    size_t key_size;
-    const pg::RowView* record;
-  };
+  int64_t end_of(pg::RowView record) const;
 
-  bool has_ended(pg::RowView record, std::optional<int64_t>& next_end) const;
-  void publish_group(Group& group, GoldenTable& table);
-  int16_t origin_of(size_t attribute, size_t rule, GoldenTable& table);
-
-  const store::Dataset& dataset_;
+  const catalog::Dataset& dataset_;
   int64_t as_of_;
   Keep keep_;
   Survivor survivor_;
@@ -47,14 +42,6 @@ class Composer {
   std::vector<std::pair<size_t, pg::Canonical>> group_by_;
   std::optional<size_t> end_date_;
   bool end_is_date_ = false;
-  std::vector<int16_t> origin_numbers_;  // by rule and attribute
-  std::string keys_;
-  std::vector<Keyed> grouped_;
-  GoldenRow* last_row_ = nullptr;
 };
-
-inline std::optional<int64_t> earlier_of(std::optional<int64_t> a, std::optional<int64_t> b) {
-  return a && b ? std::min(a, b) : std::max(a, b);
-}
 
 }  // namespace er::survive

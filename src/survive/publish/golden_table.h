@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "store/records.h"
-#include "store/row_rules.h"
+#include "survive/publish/cluster_table.h"
+#include "survive/publish/golden_row.h"
 #include "survive/publish/origins.h"
 
 namespace er::survive {
@@ -16,57 +17,39 @@ struct Finishing {
   std::vector<store::DerivedColumn> derived;
 };
 
-// A row about to be published, with the origin of each value.
-struct GoldenRow : store::CheckedRow {
-  enum class State : uint8_t { chosen, cleansed, pinned };
-  struct Origin {
-    pg::RowView record;  // that supplied the value, or that its override goes with; none if no rule fired
-    int16_t number = 0;  // from Origins
-    State state = State::chosen;
-  };
-
-  std::vector<Origin> origins;
-  pg::RowView preferred;  // of the records behind the row
-};
-
-// A dataset's published table and its lineage. Rows gather until `flush`, so that rules can take them in blocks.
+// Hands a dataset's published rows, with their lineage and warnings, to an output. Rows gather until `flush`, so that
+// rules can take them in blocks.
 class GoldenTable {
  public:
-  GoldenTable(store::Batch& batch, const store::Dataset& dataset, Finishing finishing);
-
-  Origins& origins() { return origins_; }
-  const std::vector<store::DerivedColumn>& derived_columns() const { return finishing_.derived; }
-  const store::Counts& counts() const { return golden_.counts(); }
-
-  // The rows that are added after this are all that the cluster has.
-  void begin_cluster(GlobalId id) { clusters_.emplace_back(id, 0); }
+  GoldenTable(const store::View& view, const catalog::Dataset& dataset, const Finishing& finishing,
+              store::Output& output);
 
   // All NULL at first. Its values must last until `flush`.
-  GoldenRow& add_row();
-
+  GoldenRow& add_row(GlobalId id);
   void flush();
-  void sync();
+
+  // Leaves these clusters with just the rows that were flushed, and counts the changes of published rows.
+  store::Counts finish(const PublishedIds& ids);
 
  private:
   void apply_rules();
-  void write_cluster(GlobalId id, std::span<GoldenRow* const> rows);
-  void fill_golden(const GoldenRow& row, pg::Row& golden);
   pg::RowView record_behind(const GoldenRow& row, size_t attribute);
-  void fill_lineage(const GoldenRow& row, pg::Row& lineage);
-  void write_violations(Datum id, std::span<GoldenRow* const> rows);
+  void write_golden(const GoldenRow& row);
+  void write_lineage(const GoldenRow& row);
+  void write_warnings(const GoldenRow& row);
 
-  const store::Dataset& dataset_;
+  const catalog::Dataset& dataset_;
   store::RecordLayout layout_;
-  Finishing finishing_;
+  const Finishing& finishing_;
+  store::Output& output_;
   Origins origins_;
-  store::VersionedTable golden_;
-  store::VersionedTable lineage_;
-  store::VersionedTable violations_;
-  std::vector<std::pair<GlobalId, size_t>> clusters_;  // with the count of its rows
+  ClusterTable golden_;
+  ClusterTable lineage_;
+  ClusterTable warnings_;
   std::deque<GoldenRow> pool_;
   std::vector<GoldenRow*> rows_;
-  std::vector<std::pair<pg::Row, pg::Row>> written_;  // golden and lineage
-  std::vector<pg::RowView> views_;
+  pg::Row golden_row_ = golden_.new_row();
+  pg::Row lineage_row_ = lineage_.new_row();
   pg::Row amended_{layout_.number};
   std::vector<int32_t> record_numbers_;
   std::vector<int16_t> origin_numbers_;

@@ -2,18 +2,22 @@
 
 namespace er::survive {
 
-Origins::Origins(store::Batch& batch, const std::string& dataset) : batch_(batch), dataset_(dataset) {
-  for (const store::ConfigRow& row : batch.entity.config("er_origins", "dataset", dataset)) {
-    numbers_[{row.text("attribute"), row.text("rule")}] = static_cast<int16_t>(row.integer("origin_no"));
-  }
+using catalog::tables;
+
+Origins::Origins(const store::View& view, const catalog::Dataset& dataset)
+    : dataset_(dataset), numbers_(dataset.attributes.size()) {
+  view.entity.open(tables.origins)->scan([&](const pg::StoredRow& row) {
+    if (row.text(tables.origins.dataset) != dataset.name || !row[tables.origins.attribute]) return;
+    if (const auto attribute = pg::find_column(dataset.attributes, row.text(tables.origins.attribute)))
+      numbers_[*attribute].emplace(row.text(tables.origins.rule), row.integer(tables.origins.origin_no));
+  });
 }
 
-int16_t Origins::number_of(const std::string& attribute, const std::string& rule) {
-  int16_t& number = numbers_[{attribute, rule}];
-  if (number != 0 || batch_.dry_run) return number;
-  batch_.entity.execute("SELECT er_internal.origin_number($1, $2, $3)", {dataset_, attribute, rule}, {INT2OID},
-                        [&](pg::RowView row) { number = static_cast<int16_t>(row.integer(0)); });
-  return number;
+int16_t Origins::number_of(size_t attribute, std::string_view rule, store::Output& output) {
+  auto& numbers = numbers_[attribute];
+  if (const auto found = numbers.find(rule); found != numbers.end()) return found->second;
+  const std::string text(rule);
+  return numbers[text] = output.number_origin(dataset_.name, dataset_.attributes[attribute].name, text);
 }
 
 }  // namespace er::survive

@@ -2,23 +2,22 @@
 
 #include <map>
 #include <string>
-#include <utility>
+#include <vector>
 
-#include "store/batch.h"
+#include "store/output.h"
 
 namespace er::survive {
 
 // Numbers each pair of an attribute and a rule, so that a value's lineage is two small integers.
 class Origins {
  public:
-  Origins(store::Batch& batch, const std::string& dataset);
+  Origins(const store::View& view, const catalog::Dataset& dataset);
 
-  int16_t number_of(const std::string& attribute, const std::string& rule);
+  int16_t number_of(size_t attribute, std::string_view rule, store::Output& output);
 
  private:
-  store::Batch& batch_;
-  std::string dataset_;
-  std::map<std::pair<std::string, std::string>, int16_t> numbers_;
+  const catalog::Dataset& dataset_;
+  std::vector<std::map<std::string, int16_t, std::less<>>> numbers_;  // by attribute and rule
 };
 
 }  // namespace er::survive

@@ -2,35 +2,34 @@
 
 namespace er::survive {
 
-Overrides::Overrides(store::Batch& batch)
-    : VersionedTable(batch, "er_overrides",
-                     {{"decision_id", INT8OID}, {"record_no", INT4OID}, {"attribute", TEXTOID}, {"value", TEXTOID}}),
-      dataset_(batch.entity.main_dataset()) {}
+using catalog::tables;
 
-void Overrides::note(const pg::StoredRow& row, std::vector<Pin>& pins) const {
-  const std::optional<size_t> position = pg::find_column(dataset_.attributes, row.text(attribute));
-  if (position)
-    pins.push_back(
-        {row.integer(decision), *position, row[value] ? std::optional<std::string>(row.text(value)) : std::nullopt});
+void Overrides::list_holders() {
+  holders_.emplace();
+  store::RecordNo next = 0;
+  while (const pg::StoredRow* pin = table_.first_from(tables.overrides.by_record, {Int32GetDatum(next)}))
+    next = holders_->emplace_back(static_cast<store::RecordNo>(pin->integer(tables.overrides.record_no))) + 1;
 }
 
-void Overrides::read_all() {
-  all_.emplace();
-  scan([&](const pg::StoredRow& row) { note(row, (*all_)[static_cast<store::RecordNo>(row.integer(record))]); });
+bool Overrides::has_pins(store::RecordNo record) {
+  return holders_ ? std::ranges::binary_search(*holders_, record)
+                  : table_.first(tables.overrides.by_record, {Int32GetDatum(record)}) != nullptr;
 }
 
+// Only a record's newest pin of each attribute is read, however many older ones it has.
 void Overrides::for_each_of(Group& records, FunctionRef<void(pg::RowView, size_t, pg::Value)> visit) {
-  if (is_unfilled()) return;
+  if (table_.is_unfilled()) return;
   const store::RecordLayout layout(dataset_);
   std::vector<Pin> pins;
   records.for_each([&](uint32_t position, pg::RowView member) {
-    const size_t earlier = pins.size();
-    if (!all_) {
-      find(by_record, {member[layout.number]}, [&](const pg::StoredRow& row) { note(row, pins); });
-    } else if (const auto found = all_->find(layout.number_of(member)); found != all_->end()) {
-      pins.insert(pins.end(), found->second.begin(), found->second.end());
+    if (!has_pins(layout.number_of(member))) return;
+    for (size_t attribute = 0; attribute < dataset_.attributes.size(); ++attribute) {
+      const pg::StoredRow* row = table_.last(
+          tables.overrides.by_record, {member[layout.number], pg::make_text(dataset_.attributes[attribute].name)});
+      if (row == nullptr) continue;
+      pins.push_back({row->integer(tables.overrides.decision_id), attribute, {}, position});
+      if ((*row)[tables.overrides.value]) pins.back().text = row->text(tables.overrides.value);
     }
-    for (Pin& pin : std::span(pins).subspan(earlier)) pin.holder = position;
   });
   std::ranges::sort(pins, {}, [](const Pin& pin) { return std::pair(pin.attribute, -pin.decision); });
   for (size_t i = 0; i < pins.size(); ++i) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <vector>
 
@@ -11,15 +10,13 @@
 namespace er::survive {
 
 // The golden values that stewards have pinned. Each goes with a record, into whatever cluster that is in.
-class Overrides : public store::VersionedTable {
+class Overrides {
  public:
-  enum Index : size_t { by_decision, by_record };
-  enum Column : size_t { decision, record, attribute, value };
-
-  explicit Overrides(store::Batch& batch);
+  explicit Overrides(const store::View& view)
+      : table_(view, store::tables.overrides), dataset_(view.config.main_dataset()) {}
 
   // For a batch that will ask about most records.
-  void read_all();
+  void list_holders();
 
   // Visits the newest value of each attribute that goes with one of these records. It is in the current memory.
   void for_each_of(Group& records, FunctionRef<void(pg::RowView holder, size_t attribute, pg::Value)> visit);
@@ -29,14 +26,15 @@ class Overrides : public store::VersionedTable {
     int64_t decision;
     size_t attribute;
     std::optional<std::string> text;
-    uint32_t holder = 0;  // its position in the group
+    uint32_t holder;  // its position in the group
   };
 
-  void note(const pg::StoredRow& row, std::vector<Pin>& pins) const;
+  bool has_pins(store::RecordNo record);
   pg::Value value_of(const Pin& pin) const;
 
-  const store::Dataset& dataset_;
-  std::optional<std::map<store::RecordNo, std::vector<Pin>>> all_;
+  store::TableView table_;
+  const catalog::Dataset& dataset_;
+  std::optional<std::vector<store::RecordNo>> holders_;  // sorted
 };
 
 }  // namespace er::survive

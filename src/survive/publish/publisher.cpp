@@ -1,135 +1,186 @@
 #include "survive/publish/publisher.h"
 
-#include "survive/publish/member_key.h"
+#include "base/vectors.h"
+#include "survive/publish/overrides.h"
+#include "survive/publish/sorted_records.h"
 
 namespace er::survive {
+namespace {
 
-void DueTimes::append_due(int64_t as_of, std::vector<GlobalId>& ids) {
-  constexpr size_t by_time = 1;
-  for (const pg::StoredRow* row = first(by_time, {}); row != nullptr && row->integer(1) <= as_of; row = next(by_time)) {
-    ids.push_back(row->integer(0));
+using catalog::tables;
+
+// Publishes one dataset after another, the entity's own first.
+class Publisher {
+ public:
+  Publisher(store::Scope& scope, std::span<const GlobalId> ids, bool whole_scope, store::Output& output)
+      : view_(scope.records().view), scope_(scope), wanted_ids_(ids), whole_scope_(whole_scope), output_(output) {
+    if (scope.is_everything()) overrides_.list_holders();
   }
+
+  store::Counts publish(const catalog::Dataset& dataset, const Finishing& finishing);
+  void write_due_times();
+
+ private:
+  bool is_wanted(GlobalId id) const { return whole_scope_ || std::ranges::binary_search(wanted_ids_, id); }
+  void sort_members(SortedRecords& sorted);
+  void look_up_children(store::Records& children, SortedRecords& sorted);
+  void scan_children(store::Records& children, SortedRecords& sorted);
+  void pin_overrides(Group& members, GoldenRow& row);
+  void list_ended_clusters();
+
+  const store::View& view_;
+  store::Scope& scope_;
+  std::span<const GlobalId> wanted_ids_;
+  bool whole_scope_;
+  store::Output& output_;
+  Overrides overrides_{view_};
+  PublishedIds published_;
+  std::vector<GlobalId> with_staged_deletes_;  // which are not yet merged: they supply no values, and end no cluster
+  std::vector<std::pair<GlobalId, int64_t>> due_times_;
+};
+
+void Publisher::sort_members(SortedRecords& sorted) {
+  scope_.for_each_member([&](GlobalId id, pg::RowView record) {
+    if (!is_wanted(id)) return;
+    if (!scope_.layout().is_active(record)) with_staged_deletes_.push_back(id);
+    sorted.add(id, record);
+  });
+  sort_and_drop_repeats(with_staged_deletes_);
 }
 
-Publisher::PublishedDataset::PublishedDataset(store::Batch& batch, const store::Dataset& dataset,
-                                              const store::ConfigRow* setting, Finishing finishing)
-    : dataset(dataset),
-      composer(batch.entity, dataset, setting, batch.as_of),
-      table(batch, dataset, std::move(finishing)) {}
-
-Publisher::Publisher(store::Batch& batch, FunctionRef<Finishing(const store::Dataset&)> finishing_of)
-    : batch_(batch),
-      layout_(batch.entity.main_dataset()),
-      rank_of_(batch.entity),
-      overrides_(batch),
-      due_times_(batch) {
-  const store::ConfigRows settings = batch.entity.rules("er_survivorship");
-  for (const store::Dataset& dataset : batch.entity.datasets()) {
-    const auto setting =
-        std::ranges::find(settings, dataset.name, [](const store::ConfigRow& row) { return row.text("dataset"); });
-    datasets_.emplace_back(batch, dataset, setting == settings.end() ? nullptr : &*setting, finishing_of(dataset));
-    if (dataset.is_child()) datasets_.back().children.emplace(batch, dataset, rank_of_);
-  }
-}
-
-store::Stamp Publisher::stamp(const store::Entity& entity) {
-  store::Stamp stamp = store::Stamp::of_this_release();
-  stamp.add(entity.rules("er_survivorship")).add(entity.config("er_trust")).add(entity.config("er_datasets"));
-  const SourceRanks rank_of(entity);
-  std::map<uint16_t, std::string> ranked;
-  for (const store::ConfigRow& source : entity.config("er_sources"))
-    ranked[rank_of(source.text("source_name"))] = source.text("source_name");
-  for (const auto& [rank, source] : ranked) stamp.add(source);
-  for (const store::Dataset& dataset : entity.datasets()) stamp.add(dataset.attributes);
-  return stamp;
-}
-
-void Publisher::sort_members(store::Scope& scope, std::span<const GlobalId> ids, bool whole_scope, Sorter& members) {
-  std::string key;
-  scope.for_each_member([&](GlobalId id, pg::RowView record) {
-    if (!whole_scope && !std::ranges::binary_search(ids, id)) return;
-    write_member_key(key, id, rank_of_(layout_.source_of(record)), layout_.key_of(record));
-    packed_.clear();
-    if (layout_.is_active(record)) pg::pack(scope.records().columns(), record, packed_);
-    members.add(key, packed_);
+void Publisher::look_up_children(store::Records& children, SortedRecords& sorted) {
+  const store::RecordLayout& layout = scope_.layout();
+  scope_.for_each_member([&](GlobalId id, pg::RowView member) {
+    if (!is_wanted(id) || !layout.is_active(member)) return;
+    children.find(tables.records.by_parent, {member[layout.source], member[layout.key]},
+                  [&](const pg::StoredRow& child) { sorted.add(id, child); });
   });
 }
 
-store::Counts Publisher::publish(store::Scope& scope, std::span<const GlobalId> ids, bool whole_scope) {
-  batch_.progress.begin("publish");
-  if (scope.is_everything()) overrides_.read_all();
-  Sorter sorted(batch_.workspace);
-  sort_members(scope, ids, whole_scope, sorted);
-  for (PublishedDataset& published : datasets_) {
-    if (!published.children || !scope.is_everything()) continue;
-    published.children->sort_all(scope.xref(),
-                                 [&](GlobalId id) { return whole_scope || std::ranges::binary_search(ids, id); });
-  }
-
-  Group members(scope.records().columns(), batch_.workspace);
-  Group child_group(scope.records().columns(), batch_.workspace);
-  const pg::AllocateIn block(block_memory_);
-  Sorter::Reader reader = sorted.read();
-  bool more = reader.next();
-  while (more || !ids.empty()) {
-    const GlobalId id =
-        !more || (!ids.empty() && ids.front() < id_in(reader.key())) ? ids.front() : id_in(reader.key());
-    if (!ids.empty() && ids.front() == id) ids = ids.subspan(1);
-    members.clear();
-    bool has_members = false;
-    for (; more && id_in(reader.key()) == id; more = reader.next()) {
-      has_members = true;
-      if (!reader.payload().empty()) members.add(reader.payload());
+// Both indexes are in the order of the parents, so they are walked side by side.
+void Publisher::scan_children(store::Records& children, SortedRecords& sorted) {
+  const store::RecordLayout& layout = children.layout();
+  const pg::StoredRow* member = scope_.xref().first(tables.xref.by_key, {});
+  children.find(tables.records.by_parent, {}, [&](const pg::StoredRow& child) {
+    if (!child[layout.parent]) return;
+    const std::pair parent(layout.source_of(child), child.text(layout.parent));
+    for (; member != nullptr; member = scope_.xref().next(tables.xref.by_key)) {
+      const auto order =
+          std::pair(member->text(tables.xref.source_name), member->text(tables.xref.source_key)) <=> parent;
+      if (order < 0) continue;
+      if (order == 0 && (*member)[tables.xref.global_id] && is_wanted(member->integer(tables.xref.global_id)))
+        sorted.add(member->integer(tables.xref.global_id), child);
+      return;
     }
-    // Deletes that are staged but not yet merged supply no values, and end no cluster.
-    if (!has_members || members.size() > 0) publish_cluster(id, members, child_group);
-    const size_t block_bytes = members.memory_used() + MemoryContextMemAllocated(block_memory_.context(), false);
-    if (block_rows_ < batch_.workspace.block_rows && block_bytes < batch_.workspace.memory_limit / 16) continue;
-    flush();
-    members.free_memory();
-  }
-  flush();
-  for (PublishedDataset& published : datasets_) {
-    published.table.sync();
-    if (published.children) batch_.add_step("survive", {}, published.dataset.name).counts = published.table.counts();
-  }
-  due_times_.sync();
-  return datasets_.front().table.counts();
+  });
 }
 
-void Publisher::publish_cluster(GlobalId id, Group& members, Group& child_group) {
-  batch_.progress.count();
-  block_rows_ += members.size() + 1;
-  std::optional<int64_t> due;
-  for (PublishedDataset& published : datasets_) {
-    published.table.begin_cluster(id);
-    if (members.size() == 0) continue;
-    if (published.children) {
-      const std::span<const pg::RowView> children = published.children->of(id, members, block_memory_.context());
-      block_rows_ += children.size();
-      due = earlier_of(due, published.composer.compose_children(children, child_group, published.table));
-      continue;
-    }
-    due = published.composer.compose(members, published.table);
-    overrides_.for_each_of(members, [&](pg::RowView holder, size_t attribute, pg::Value value) {
-      GoldenRow& row = published.composer.last_row();
-      row.values.set(attribute, value);
-      row.origins[attribute] = {
-          holder, published.table.origins().number_of(published.dataset.attributes[attribute].name, "override"),
-          GoldenRow::State::pinned};
-    });
-  }
-  if (due) {
-    due_times_.put({Int64GetDatum(id), Int64GetDatum(*due)});
+void Publisher::pin_overrides(Group& members, GoldenRow& row) {
+  overrides_.for_each_of(members, [&](pg::RowView holder, size_t attribute, pg::Value value) {
+    row.values.set(attribute, value);
+    row.origins[attribute] = {holder, "override", GoldenRow::State::pinned};
+  });
+}
+
+void Publisher::list_ended_clusters() {
+  std::ranges::set_difference(wanted_ids_, published_.live, std::back_inserter(published_.ended));
+  std::erase_if(published_.ended, [&](GlobalId id) { return std::ranges::binary_search(with_staged_deletes_, id); });
+}
+
+store::Counts Publisher::publish(const catalog::Dataset& dataset, const Finishing& finishing) {
+  store::Records records(view_, dataset);
+  Composer composer(view_.config, view_.config.survivorship_of(dataset), view_.as_of);
+  SortedRecords sorted(records, composer, finishing.derived);
+  if (!dataset.is_child()) {
+    sort_members(sorted);
+  } else if (scope_.is_everything() && with_staged_deletes_.empty()) {  // xref would still list the deleted parents
+    scan_children(records, sorted);
   } else {
-    due_times_.remove_all(0, {Int64GetDatum(id)});
+    look_up_children(records, sorted);
   }
+
+  GoldenTable table(view_, dataset, finishing, output_);
+  Group group(records.columns(), view_.workspace);
+  pg::Arena block_memory;
+  size_t block_rows = 0;
+  const auto publish_group = [&](GlobalId id) {
+    const pg::AllocateIn block(block_memory);
+    GoldenRow& row = table.add_row(id);
+    if (const std::optional<int64_t> due = composer.compose(group, row)) {
+      if (due_times_.empty() || due_times_.back().first != id) due_times_.emplace_back(id, *due);
+      due_times_.back().second = std::min(due_times_.back().second, *due);
+    }
+    if (!dataset.is_child()) {
+      view_.progress.count();
+      published_.live.push_back(id);
+      pin_overrides(group, row);
+    }
+    block_rows += group.size() + 1;
+    const size_t block_bytes = group.memory_used() + MemoryContextMemAllocated(block_memory.context(), false);
+    if (block_rows < view_.workspace.block_rows && block_bytes < view_.workspace.memory_limit / 16) return;
+    table.flush();
+    group.free_memory();
+    block_memory.reset();
+    block_rows = 0;
+  };
+  sorted.for_each_group(group, publish_group);
+  if (!dataset.is_child()) list_ended_clusters();
+  const pg::AllocateIn last_block(block_memory);
+  table.flush();
+  return table.finish(published_);
 }
 
-void Publisher::flush() {
-  for (PublishedDataset& published : datasets_) published.table.flush();
-  block_memory_.reset();
-  block_rows_ = 0;
+void Publisher::write_due_times() {
+  store::TableView table(view_, tables.due);
+  store::Edits edits(table, output_);
+  std::ranges::sort(due_times_);
+  auto earliest = due_times_.begin();
+  for (const GlobalId id : published_.live) {
+    while (earliest != due_times_.end() && earliest->first < id) ++earliest;
+    if (earliest != due_times_.end() && earliest->first == id) {
+      edits.put({Int64GetDatum(id), Int64GetDatum(earliest->second)});
+    } else {
+      edits.remove_all(tables.due.by_id, {Int64GetDatum(id)});
+    }
+  }
+  for (const GlobalId id : published_.ended) edits.remove_all(tables.due.by_id, {Int64GetDatum(id)});
+  edits.finish();
+}
+
+}  // namespace
+
+catalog::Stamp stamp_of(const catalog::Configuration& config) {
+  catalog::Stamp stamp = catalog::Stamp::of_this_release().add(config.trust);
+  const SourceRanks rank_of(config);
+  for (const catalog::Source& source : config.sources) stamp.add(source.name).add(concat(rank_of(source.name)));
+  for (const catalog::Dataset& dataset : config.datasets) {
+    stamp.add(dataset.name).add(dataset.end_date_column).add(dataset.attributes);
+    stamp.add(config.survivorship_of(dataset).content);
+  }
+  return stamp;
+}
+
+std::vector<GlobalId> due_ids(const store::View& view) {
+  std::vector<GlobalId> ids;
+  store::TableView table(view, tables.due);
+  for (const pg::StoredRow* row = table.first(tables.due.by_time, {});
+       row != nullptr && row->integer(tables.due.due_at) <= view.as_of; row = table.next(tables.due.by_time)) {
+    ids.push_back(row->integer(tables.due.global_id));
+  }
+  return ids;
+}
+
+std::vector<store::Counts> publish(store::Scope& scope, std::span<const GlobalId> ids, bool whole_scope,
+                                   FunctionRef<Finishing(const catalog::Dataset&)> finishing_of,
+                                   store::Output& output) {
+  const store::View& view = scope.records().view;
+  view.progress.begin("publish");
+  Publisher publisher(scope, ids, whole_scope, output);
+  std::vector<store::Counts> counts;
+  for (const catalog::Dataset& dataset : view.config.datasets)
+    counts.push_back(publisher.publish(dataset, finishing_of(dataset)));
+  publisher.write_due_times();
+  return counts;
 }
 
 }  // namespace er::survive

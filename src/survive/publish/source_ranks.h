@@ -1,10 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <string>
 
-#include "store/entity.h"
+#include "catalog/configuration.h"
 
 namespace er::survive {
 
@@ -12,22 +13,21 @@ namespace er::survive {
 // by default, and then the source that was added first.
 class SourceRanks {
  public:
-  explicit SourceRanks(const store::Entity& entity) {
-    store::ConfigRows sources = entity.config("er_sources");
-    std::ranges::sort(sources, std::greater(), [](const store::ConfigRow& source) {
-      const bool is_given = source.has("priority");
-      return std::tuple(source.integer(is_given ? "priority" : "position"), !is_given, source.integer("position"));
+  explicit SourceRanks(const catalog::Configuration& config) {
+    std::vector<catalog::Source> sources = config.sources;
+    std::ranges::sort(sources, std::greater(), [](const catalog::Source& source) {
+      return std::tuple(source.priority.value_or(source.position), !source.priority, source.position);
     });
-    for (const store::ConfigRow& source : sources) ranks_.emplace(source.text("source_name"), ranks_.size() + 1);
+    for (const catalog::Source& source : sources) ranks_.emplace(source.name, ranks_.size() + 1);
   }
 
-  uint16_t operator()(std::string_view source) const {
+  uint32_t operator()(std::string_view source) const {
     const auto found = ranks_.find(source);
     return found == ranks_.end() ? 0 : found->second;
   }
 
  private:
-  std::map<std::string, uint16_t, std::less<>> ranks_;
+  std::map<std::string, uint32_t, std::less<>> ranks_;
 };
 
 }  // namespace er::survive

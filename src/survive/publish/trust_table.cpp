@@ -8,26 +8,26 @@ extern "C" {
 
 namespace er::survive {
 
-TrustTable::TrustTable(const store::Entity& entity, const store::Dataset& dataset, int64_t as_of)
+TrustTable::TrustTable(const catalog::Configuration& config, const catalog::Dataset& dataset, int64_t as_of)
     : layout_(dataset), as_of_(as_of) {
   std::set<std::string> decaying;
-  for (const store::ConfigRow& row : entity.config("er_trust", "dataset", dataset.name)) {
-    const size_t column = pg::require_column(dataset.attributes, row.text("attribute"), "the entity");
-    std::vector<TrustLine>& lines = by_source_[row.text("source_name")];
+  for (const catalog::Trust& trust : config.trust) {
+    if (trust.dataset != &dataset) continue;
+    const size_t column = pg::require_column(dataset.attributes, trust.attribute, "the entity");
+    std::vector<TrustLine>& lines = by_source_[trust.source];
     lines.resize(layout_.attribute_count);
-    lines[column] = {.max = row.real("max"),
-                     .min = row.real("min"),
-                     .decay = static_cast<int64_t>(row.real("decay_seconds") * USECS_PER_SEC),
-                     .curve = curve_named(row.text("curve"))};
-    if (lines[column].decay != 0) decaying.insert(row.text("source_name"));
+    lines[column] = {.max = trust.max,
+                     .min = trust.min,
+                     .decay = static_cast<int64_t>(trust.decay_seconds * USECS_PER_SEC),
+                     .curve = curve_named(trust.curve)};
+    if (lines[column].decay != 0) decaying.insert(trust.source);
   }
   decays_ = !decaying.empty();
-  for (const store::ConfigRow& feed : entity.config("er_feeds", "dataset", dataset.name)) {
-    if (feed.has("updated_column") || !decaying.contains(feed.text("source_name"))) continue;
-    throw Error(
-        sqlstate::object_not_in_prerequisite_state,
-        concat("the trust of source ", quoted_name(feed.text("source_name")), " decays, but its records have no age"),
-        "Give er.add_source an updated_column, or set the trust without a decay.");
+  for (const catalog::Feed& feed : config.feeds) {
+    if (feed.dataset != &dataset || !feed.updated_column.empty() || !decaying.contains(feed.source)) continue;
+    throw Error(sqlstate::object_not_in_prerequisite_state,
+                concat("the trust of source ", quoted_name(feed.source), " decays, but its records have no age"),
+                "Give er.add_source an updated_column, or set the trust without a decay.");
   }
 }
 

@@ -15,7 +15,7 @@ namespace er::survive {
 // What er.set_trust says of one dataset's records. Where it says nothing, the trust is 0.
 class TrustTable {
  public:
-  TrustTable(const store::Entity& entity, const store::Dataset& dataset, int64_t as_of);
+  TrustTable(const catalog::Configuration& config, const catalog::Dataset& dataset, int64_t as_of);
 
   // Moves the candidates that are most trusted for a column to the front, in order, and counts them.
   size_t keep_best(Group& group, Candidates candidates, const Subject& column);

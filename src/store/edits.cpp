@@ -1,0 +1,82 @@
+#include "store/edits.h"
+
+#include <algorithm>
+
+namespace er::store {
+
+Edits::Edits(TableView& table, Output& output) : table_(table), output_(output), given_(table.new_row()) {}
+
+Edits::~Edits() { Assert(sink_ == nullptr || std::uncaught_exceptions() > 0); }
+
+EditSink& Edits::sink() {
+  if (sink_) return *sink_;
+  const pg::AllocateIn own(memory_);
+  return *(sink_ = output_.open(table_));
+}
+
+pg::RowView Edits::row_of(pg::Values values) {
+  for (size_t i = 0; i < given_.size(); ++i) given_.set(i, i < values.size() ? values[i] : pg::Value());
+  return given_;
+}
+
+void Edits::insert(pg::RowView row) {
+  ++counts_.inserted;
+  has_removed_all_ = false;
+  sink().insert(row);
+}
+
+void Edits::remove(const pg::StoredRow& stored) {
+  ++counts_.deleted;
+  sink().remove(stored);
+}
+
+void Edits::remove_all(size_t index, pg::Key key) {
+  table_.find(index, key, [&](const pg::StoredRow& stored) { remove(stored); });
+}
+
+void Edits::clear(pg::RowVisitor visit) {
+  table_.scan([&](const pg::StoredRow& stored) {
+    visit(stored);
+    remove(stored);
+  });
+  has_removed_all_ = true;
+}
+
+bool Edits::update(const pg::StoredRow& stored, pg::RowView row) {
+  const pg::Columns& columns = table_.columns();
+  size_t same = 0;
+  while (same < columns.size() && pg::identical(columns[same], stored[same], row[same])) ++same;
+  if (same == columns.size()) return false;
+  ++counts_.updated;
+  sink().update(stored, row);
+  return true;
+}
+
+void Edits::put(pg::RowView row) {
+  key_.clear();
+  for (const size_t column : table_.index_columns(0)) key_.push_back(row[column]);
+  put(key_, {&row, 1});
+}
+
+void Edits::put(pg::Key key, std::span<const pg::RowView> rows) {
+  if (table_.is_unfilled()) {
+    for (const pg::RowView row : rows) insert(row);
+  } else if (rows.empty()) {
+    remove_all(0, key);
+  } else if (!table_.has_unique_key()) {
+    put_all(key, [&](RowSink add) { std::ranges::for_each(rows, add); });
+  } else if (const pg::StoredRow* stored = table_.first(0, key)) {
+    update(*stored, rows.front());
+  } else {
+    insert(rows.front());
+  }
+}
+
+void Edits::finish() {
+  if (!sink_) return;
+  sink_->finish(has_removed_all_);
+  sink_.reset();
+  table_.see_own_writes();
+}
+
+}  // namespace er::store
