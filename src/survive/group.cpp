@@ -23,7 +23,7 @@ pg::RowView Group::decode(std::string_view record, RecordMemory& memory) const {
   HeapTupleData tuple{};
   tuple.t_len = record.size();
   tuple.t_data = reinterpret_cast<HeapTupleHeader>(copy);
-  heap_deform_tuple(&tuple, descriptor_, values, nulls);  // It raises no errors.
+  pg::call([&] { heap_deform_tuple(&tuple, descriptor_, values, nulls); });
 
   // Compressed values are expanded once, here, so that they count with their true size.
   for (size_t i = 0; i < width; ++i) {
