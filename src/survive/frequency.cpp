@@ -23,6 +23,9 @@ class Frequency final : public Narrowing {
       : subject_(subject), order_(subject_.column()), counts_missing_(counts_missing) {}
 
   size_t narrow(Group& group, Candidates candidates) override {
+    // Two values tie, whether they are equal or not.
+    if (candidates.size() == 2 && subject_.is_in(group[candidates[0]]) && subject_.is_in(group[candidates[1]]))
+      return 2;
     Counts counts(group.size());
     group.is_spilled() ? count_spilled(group, candidates, counts) : count_held(group, candidates, counts);
     uint32_t missing = 0;

@@ -64,7 +64,7 @@ void survive_job(Database& database) {
   const Cost sql = time_into("theirs", *database.run("SELECT plain.survive_sql('person', 'w.day1')")[0][0]);
   const Cost aggregate = time_into(
       "ours", "SELECT (r).* FROM (SELECT er.survive(d, bench.rules()) AS r FROM w.day1 d GROUP BY person OFFSET 0) s");
-  report("er.survive", aggregate, "SQL", sql, {2});
+  report("er.survive", aggregate, "SQL", sql, {1.5});
   expect_same_survivors(database);
 
   const Cost table =
@@ -103,7 +103,7 @@ void aggregates_job(Database& database) {
   for (const auto& [call, idiom] : idioms) {
     const Cost ours = time_into("ours", concat("SELECT person, er.", call, " FROM w.day1 GROUP BY 1"));
     report("er." + call, ours, "SQL", time_into("theirs", concat("SELECT person, ", idiom, " FROM w.day1 GROUP BY 1")),
-           {1});
+           {0.9});
     expect_same_rows(database);
   }
 }

@@ -2,6 +2,7 @@
 #include <map>
 #include <vector>
 
+#include "base/prefetch.h"
 #include "pg/settings.h"
 #include "survive/survivor.h"
 #include "toolbox/survivorship/aggregate.h"
@@ -84,7 +85,10 @@ class CallSite {
     CompiledRules& rules = compiled(*last.rules);
     survive::Group group(rules.columns, workspace_, rules.descriptor);
     records_.clear();
-    for (Link* link = &last; link != nullptr; link = link->previous) records_.push_back(link->record());
+    for (Link* link = &last; link != nullptr; link = link->previous) {
+      prefetch_row(link->previous);  // With hashed grouping, the links lie all over memory.
+      records_.push_back(link->record());
+    }
     for (auto record = records_.rbegin(); record != records_.rend(); ++record) {
       check_interrupts();
       group.add({reinterpret_cast<const char*>(*record), HeapTupleHeaderGetDatumLength(*record)});
@@ -200,6 +204,7 @@ ER_FUNCTION(er_survive_add) {
 ER_FUNCTION(er_survive_result) {
   auto* last = state_of<Link>(fcinfo, 0);
   if (last == nullptr) PG_RETURN_NULL();
+  prefetch_row(last);
   return last->rules->site->survive(*last);
 }
 
