@@ -1,5 +1,6 @@
 -- A fuzzy rule over a series of batches: accuracy, the frozen model, and the same result by any path.
 CREATE SCHEMA fuzzy_batches;
+SET er.force_path = none;  -- which path a batch takes is part of this test
 SET search_path = fuzzy_batches;
 SET client_min_messages = warning;
 \pset format unaligned
