@@ -177,12 +177,9 @@ void Definitions::add_type(Oid type) {
 
   std::string definition = type_name(type);
   switch (call([&] { return get_typtype(type); })) {
-    case TYPTYPE_ENUM: {
-      auto labels = rows_of<FormData_pg_enum>(ENUMTYPOIDNAME, ObjectIdGetDatum(type));
-      std::ranges::sort(labels, {}, &FormData_pg_enum::enumsortorder);
-      for (const auto& label : labels) append_sized(definition, NameStr(label.enumlabel));
+    case TYPTYPE_ENUM:
+      for (const EnumLabel& label : labels_of(type)) append_sized(definition, label.text);
       break;
-    }
     case TYPTYPE_COMPOSITE:
       for (const Column& field : columns_of(call([&] { return lookup_rowtype_tupdesc_copy(type, -1); }))) {
         if (field.is_dropped) continue;
@@ -273,6 +270,15 @@ std::string remembered(std::string question, FunctionRef<void(Definitions&)> gat
 }
 
 }  // namespace
+
+std::vector<EnumLabel> labels_of(Oid type) {
+  auto rows = rows_of<FormData_pg_enum>(ENUMTYPOIDNAME, ObjectIdGetDatum(type));
+  std::ranges::sort(rows, {}, &FormData_pg_enum::enumsortorder);
+  std::vector<EnumLabel> labels;
+  labels.reserve(rows.size());
+  for (const auto& row : rows) labels.push_back({row.oid, NameStr(row.enumlabel)});
+  return labels;
+}
 
 std::string definitions_behind(std::span<const Column> columns) {
   std::string question = "columns ";

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "pg/row.h"
 
@@ -17,5 +18,12 @@ std::string definitions_behind(std::span<const Column> columns);
 // name in turn. It goes by words, as the body of a function has no other form, so it may cover too much. It does not
 // cover code in C, or what a function reads from tables.
 std::string definitions_behind(std::string_view sql);
+
+// In their order. There are none unless the type is an enum.
+struct EnumLabel {
+  Oid oid;
+  std::string text;
+};
+std::vector<EnumLabel> labels_of(Oid type);
 
 }  // namespace er::pg

@@ -11,6 +11,7 @@
 #include "run/reapply/transactions.h"
 #include "stage/feed_stamp.h"
 #include "stage/fingerprint_cache.h"
+#include "stage/renamed_labels.h"
 
 extern "C" {
 #include <utils/timestamp.h>
@@ -152,6 +153,7 @@ void Reapply::plan(Batch& batch) {
   // A key that a golden cleanser makes is in no record, so nothing tells whose target has changed.
   const bool cleanses_references = !view.config.references.empty() && !rules.of(Phase::golden).cleansers().empty();
   store::Applied applied(view);
+  stage::follow_renamed_labels(view, applied, batch.writer);
   const bool publishes_all = applied.stamp_of(Publishing::subject) != publishing_stamp ||
                              !rules.of(Phase::golden).where(is_named).empty() || cleanses_references;
   applied.set(batch.writer, Publishing::subject, publishing_stamp);

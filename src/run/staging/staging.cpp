@@ -4,6 +4,7 @@
 #include "quality/compiled_rules.h"
 #include "run/hooks.h"
 #include "stage/feed_set.h"
+#include "stage/renamed_labels.h"
 #include "stage/restager.h"
 
 namespace er::run {
@@ -144,6 +145,7 @@ store::ChangedRecords stage(Batch& batch, store::Applied& applied, const StageOp
   pg::ReadSnapshot::renew();
 
   if (sources.has_numeric_keys()) applied.set(batch.writer, store::KeySpelling::subject, "loaded");
+  stage::follow_renamed_labels(view, applied, batch.writer);
   store::ChangedRecords changed = retire_dropped_feeds(batch, applied);
   {  // A hook may want the tables that the feeds hold open.
     using enum FeedSet::Purpose;
