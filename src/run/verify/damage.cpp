@@ -68,7 +68,7 @@ void find_damage(const catalog::Entity& entity, DamageVisitor visit) {
   });
 }
 
-bool has_void_fingerprints(const store::View& view, const catalog::Feed& feed) {
+bool has_void_fingerprints(const store::View& view, const catalog::Feed& feed) try {
   stage::FingerprintLog log(view, feed.source, feed.dataset->name);
   if (log.stamp().empty()) return false;
   stage::RowMarks has_entry;
@@ -84,6 +84,9 @@ bool has_void_fingerprints(const store::View& view, const catalog::Feed& feed) {
                           !has_entry.has(records.layout().number_of(record)));
   });
   return is_void;
+} catch (const Error& error) {
+  if (error.sqlstate != std::string_view(sqlstate::data_corrupted)) throw;
+  return true;
 }
 
 bool mend_damage(const catalog::Entity& entity) {
