@@ -62,4 +62,31 @@ CALL er.add_column('party', 'boss_part', 'numeric(8, 4)');
 CALL er.run('party');
 SELECT state();
 SELECT (SELECT count(*) FROM party.records_desk), (SELECT count(*) FROM party.rejects), (SELECT count(*) FROM er.verify('party'));
+-- The same holds when the columns become integers.
+DELETE FROM staff WHERE no = 1.5;
+ALTER TABLE staff ALTER no TYPE integer;
+ALTER TABLE desks ALTER no TYPE bigint, ALTER id TYPE smallint;
+CALL er.run('party', skip_guard => 's');
+SELECT state();
+SELECT (SELECT count(*) FROM party.records_desk), (SELECT count(*) FROM party.rejects), (SELECT count(*) FROM er.verify('party'));
+
+-- Equal numbers that are new in one load are one key, under the text that sorts first.
+CREATE TABLE parts (id numeric, name text);
+INSERT INTO parts VALUES (1.00, 'same'), (1.0, 'same'), (2.50, 'one'), (2.5, 'other'), (3.10, 'alone'), (10, 'ten'), (4.00, 'erased');
+CALL er.create_entity('part', 'parts', exclude => 'id');
+CALL er.add_source('part', 's', 'parts', 'id', max_rejected => 1, max_deleted => 1);
+CREATE TABLE bins AS SELECT 1 AS id, 3.1 AS part, NULL::text AS other_part;
+CALL er.add_dataset('part', 'bin', 'bins', exclude => 'id, part');
+CALL er.add_source('part', 's', 'bins', 'id', dataset => 'bin', parent_key => 'part');
+CALL er.add_reference('part', 'other', 'other_part', 'part', dataset => 'bin');
+CALL er.run('part');
+SELECT global_id FROM part.golden_bin;
+SELECT global_id, source_key FROM part.xref ORDER BY 1;
+SELECT source_key, rule FROM part.rejects;
+-- An erased key stays out when it loses its zeros.
+CALL er.erase('part', 4);
+DELETE FROM parts WHERE id IN (2.5, 3.1);
+ALTER TABLE parts ALTER id TYPE integer;
+CALL er.run('part');
+SELECT global_id, source_key FROM part.xref ORDER BY 1;
 CALL clean_up();

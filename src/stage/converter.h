@@ -14,7 +14,8 @@
 
 namespace er::stage {
 
-// Makes typed, cleansed and checked arrivals out of a feed's rows. Rows wait for that as payloads in a sorter.
+// Makes typed, cleansed and checked arrivals out of a feed's rows. Until then, the rows wait in a sorter, encoded as
+// payloads.
 class Converter {
  public:
   // `query` is null when the source is not being read, and `rules` when there are none.
@@ -23,6 +24,11 @@ class Converter {
   void encode_source_row(pg::RowView row, const Hash128& fingerprint, std::string& payload) const;
   void encode_reject(Datum given, std::string& payload);
   void encode_record(pg::RowView record, Origin origin, std::string& payload);
+
+  // Lets child rows find the keys of the parents that were loaded after this object was made.
+  void see_loaded_parents() {
+    if (parent_key_) parent_key_->spelling.see_own_writes();
+  }
 
   // All that follows allocates in the current memory, which the arrivals then point into.
   void decode(std::string_view key, std::string_view payload, Arrival& arrival);

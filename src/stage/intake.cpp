@@ -107,6 +107,7 @@ void Intake::for_each_keyless(ArrivalVisitor visit) {
 }
 
 void Intake::for_each_keyed(Visitor visit) {
+  converter_.see_loaded_parents();
   second_cursor_.reset();
   Cursor cursor(*rows_);
   while (cursor.has_row && cursor.reader.key().empty()) cursor.has_row = cursor.reader.next();

@@ -22,6 +22,9 @@ class KeySpelling {
               const std::vector<size_t>& parts);
 
   bool is_needed() const { return records_.has_value(); }
+  void see_own_writes() {
+    if (records_) records_->see_own_writes();
+  }
 
   // Each of these gives a text of an equal key, valid until the next call. find_stored finds none unless is_needed.
   std::optional<std::string_view> find_stored(std::string_view source, std::string_view key);
