@@ -107,7 +107,7 @@ class RejectionForecast {
   PagedArray<Facts> facts_;
   std::vector<std::string> rule_names_;
   PagedArray<Cause> causes_;
-  Record nowhere_;                                              // stands for what another entity lacks
+  Record nowhere_;                                              // stands for any record that another entity lacks
   std::map<const catalog::Dataset*, std::vector<bool>> shown_;  // by record number
   PagedArray<Blocking> blockings_;
   bool has_scanned_stored_ = false;

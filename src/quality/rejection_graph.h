@@ -14,7 +14,7 @@ namespace er::quality {
 class RejectionGraph {
  public:
   using Record = uint32_t;
-  using Label = uint32_t;  // the caller's, for a root cause or a dependency
+  using Label = uint32_t;  // the caller's number for a root cause or a dependency
   static constexpr Label none = std::numeric_limits<Label>::max();
 
   enum Version : uint8_t { incoming, stored };
@@ -45,7 +45,7 @@ class RejectionGraph {
   // Chooses between two falls that are equally near to their roots.
   using ComesFirst = FunctionRef<bool(const Fall&, const Fall&)>;
 
-  // In linear time. More may be added afterwards, and then it starts afresh.
+  // Takes linear time. It may be called again after more has been added, and then starts afresh.
   void spread(ComesFirst comes_first);
 
   Fall fall(Record record, Version version) const { return records_[record].falls[version]; }
@@ -57,7 +57,7 @@ class RejectionGraph {
  private:
   struct Node {
     Fall falls[2];
-    uint32_t first_edge = none;  // of those that depend on it
+    uint32_t first_edge = none;  // the first of the dependencies on this record
     bool has[2] = {};
     bool is_settled[2] = {};
   };

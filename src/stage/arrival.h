@@ -11,7 +11,7 @@
 namespace er::stage {
 
 enum class Origin : uint8_t {
-  source,  // tonight's load
+  source,  // a row that has just been read from the source
   reject,  // a row that was kept out, tried again
   record,  // the stored record, put through today's rules
 };

@@ -183,7 +183,7 @@ void Converter::cast(Arrival& arrival, size_t field) {
     }
     if (field == fields_.sequence) {
       value = sequence_of(arrival, *value);
-    } else if (from.cast->can_fail()) {  // else it changes nothing
+    } else if (from.cast->can_fail()) {  // a cast that cannot fail changes nothing
       value = (*from.cast)(*value);
     }
   }

@@ -121,7 +121,7 @@ std::string blank_test(const Inputs& inputs, size_t key) {
                                  "::pg_catalog.text, E' \\t\\r\\n'), '') OPERATOR(pg_catalog.=) ''")
                         : concat(column, " IS NULL"));
   };
-  if (key < inputs.own_count) add_test(key);  // it settles most rows
+  if (key < inputs.own_count) add_test(key);  // tested first, as most rows have a key
   for (size_t input = 0; input < inputs.own_count; ++input) add_test(input);
   return join(tests, " AND ");
 }

@@ -51,7 +51,7 @@ class FeedEdits {
   ProblemEdits rejects_;
   ProblemEdits violations_;
   std::optional<store::Records> parents_;
-  Sorter answered_;  // the keys that had rejects, which a choice has replaced
+  Sorter answered_;  // the keys whose earlier rejects have been replaced in this load
   std::vector<int64_t> blanked_;
   pg::Row row_;
 };

@@ -8,8 +8,8 @@
 
 namespace er::stage {
 
-// What decides a feed's stored records, given the values as they came: one part for their values, and one for which of
-// them are let in. A batch that does not validate leaves the second part out of date.
+// A stamp of the configuration under which a feed's records are stored. One part stands for what decides their values,
+// and one for what decides which of them are let in. A batch that does not validate leaves the second part out of date.
 class FeedStamp {
  public:
   FeedStamp(const store::View& view, const Feed& feed, const quality::Rules& rules);

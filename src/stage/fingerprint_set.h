@@ -12,10 +12,10 @@
 
 namespace er::stage {
 
-// 20 bytes, stored as they are.
+// A row's fingerprint and number. It takes 20 bytes, which are stored as they are.
 #pragma pack(push, 4)
 struct Fingerprinted {
-  // A Hash128 could not lie at every multiple of 4.
+  // Unlike a Hash128, it needs an alignment of only 4 bytes.
   struct Hash {
     Hash() = default;
     Hash(Hash128 hash) : high(hash.high), low(hash.low) {}
@@ -27,7 +27,7 @@ struct Fingerprinted {
 
   Hash fingerprint;
   uint32_t row : 30;  // from 1
-  uint32_t tag : 2;   // the caller's
+  uint32_t tag : 2;   // the caller says what it means
 };
 #pragma pack(pop)
 

@@ -45,7 +45,7 @@ class FaultCounter {
   const FeedRows& rows_;
 };
 
-// A delta's row without a place in the sequence must not let older ones in after it.
+// A delta's row without a sequence value keeps the record's, or older rows would be let in after it.
 void inherit_sequence(const Choice& choice, size_t sequence) {
   for (Arrival* row : {choice.is_accepted() ? choice.row : nullptr, choice.record}) {
     if (row != nullptr && !row->values[sequence]) row->values.set(sequence, (*choice.stored)[sequence]);

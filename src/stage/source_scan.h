@@ -1,4 +1,4 @@
-// Finds the rows of a source that need a look.
+// Finds the rows of a source that are new or have changed.
 #pragma once
 
 #include "base/load_guard.h"

@@ -74,7 +74,7 @@ Oid PreparedTable::make_empty(const std::string& schema) const {
     if (OidIsValid(existing)) pg::execute(concat("DROP TABLE ", table));
     pg::execute(concat("CREATE TABLE ", table, " (", definition, ")"));
   }
-  pg::execute(concat("COMMENT ON TABLE ", table, " IS ", pg::literal(mark)));  // which only its owner may
+  pg::execute(concat("COMMENT ON TABLE ", table, " IS ", pg::literal(mark)));  // fails unless the caller owns it
   return find_table(schema, name_);
 }
 
