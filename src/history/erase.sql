@@ -69,11 +69,11 @@ STABLE LANGUAGE sql AS $$
     FROM held WHERE is_last_member GROUP BY global_id HAVING count(id_now) = 0 AND bool_or(id_on_leaving <> global_id)),
   by_heir AS (
     SELECT jsonb_object_agg(heir, ids) AS map
-    FROM (SELECT heir, jsonb_agg(global_id) AS ids FROM retired, unnest(heirs) heir
+    FROM (SELECT heir, array_agg(global_id)::text AS ids FROM retired, unnest(heirs) heir
           -- An ordered range takes the index even where one ID has most of the rows.
           WHERE (SELECT global_id FROM xref WHERE global_id BETWEEN retired.global_id AND retired.global_id ORDER BY 1 LIMIT 1) IS NULL
           GROUP BY heir) one),
-  ids AS (SELECT id UNION SELECT jsonb_array_elements((SELECT map FROM by_heir) -> ids.id::text)::bigint FROM ids)
+  ids AS (SELECT id UNION SELECT unnest(((SELECT map FROM by_heir) ->> ids.id::text)::bigint[]) FROM ids)
   SELECT DISTINCT source_name, source_key FROM held WHERE id_on_leaving IN (SELECT ids.id FROM ids)
 $$;
 
@@ -124,8 +124,9 @@ BEGIN
   CALL er_internal.on_all_versions('er_requests', 'DELETE FROM %I WHERE request_id = ANY ($1)', emptied);
   CALL er_internal.on_all_versions('er_request_members', 'DELETE FROM %I WHERE request_id = ANY ($1)', emptied);
 
+  -- With = ANY, the planner would take memory for each of the records.
   FOR versioned, record_column IN SELECT name, unnest(record_columns) FROM er_internal.own_relations() WHERE erasure = 'by_record' LOOP
-    CALL er_internal.on_all_versions(versioned, format('DELETE FROM %%I WHERE %I = ANY ($1)', record_column), records);
+    CALL er_internal.on_all_versions(versioned, format('DELETE FROM %%I WHERE %I IN (SELECT unnest($1))', record_column), records);
   END LOOP;
 END $$;
 

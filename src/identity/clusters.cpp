@@ -29,7 +29,7 @@ void Clusters::keep_apart(Node node, uint32_t decision, Barrier::Side side) {
   held = held == Barrier::no_side || held == side ? side : Barrier::own_side;
 }
 
-// A cluster with several values takes in those that it has already.
+// A cluster in which a steward has joined several values conflicts with none of those.
 bool Clusters::conflict(uint32_t a, uint32_t b) const {
   if (a == 0 || b == 0 || a == b) return false;
   if (a < b) std::swap(a, b);

@@ -46,7 +46,7 @@ Ruling Policy::ruling(Action action) const {
     case Action::merge_and_add:
       break;
   }
-  // So that one more record cannot carry a merge past its approval.
+  // If merges need approval, so do the actions that include one. Otherwise one new record would get round it.
   if (action != Action::split && flags(Action::merge).manual_approval) ruling.approval = true;
   return ruling;
 }

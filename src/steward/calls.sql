@@ -14,19 +14,19 @@ COMMENT ON PROCEDURE er.review IS 'settles a doubtful link';
 
 CREATE PROCEDURE er.merge(entity text, global_ids bigint[], keep_id bigint DEFAULT NULL, comment text DEFAULT NULL)
 LANGUAGE c AS 'MODULE_PATHNAME', 'er_merge';
-COMMENT ON PROCEDURE er.merge IS 'joins entities';
+COMMENT ON PROCEDURE er.merge IS 'joins clusters';
 
 CREATE PROCEDURE er.split(entity text, global_id bigint, records record[], comment text DEFAULT NULL)
 LANGUAGE c AS 'MODULE_PATHNAME', 'er_split';
-COMMENT ON PROCEDURE er.split IS 'takes records out of an entity, into one of their own';
+COMMENT ON PROCEDURE er.split IS 'takes records out of a cluster, into one of their own';
 
 CREATE PROCEDURE er.create_group(entity text, records record[], comment text DEFAULT NULL)
 LANGUAGE c AS 'MODULE_PATHNAME', 'er_create_group';
-COMMENT ON PROCEDURE er.create_group IS 'forms an entity of these records';
+COMMENT ON PROCEDURE er.create_group IS 'forms a cluster of these records';
 
 CREATE PROCEDURE er.rearrange(entity text, records record[], global_id bigint, comment text DEFAULT NULL)
 LANGUAGE c AS 'MODULE_PATHNAME', 'er_rearrange';
-COMMENT ON PROCEDURE er.rearrange IS 'moves records to an entity';
+COMMENT ON PROCEDURE er.rearrange IS 'moves records to a cluster';
 
 CREATE PROCEDURE er.override(entity text, global_id bigint, attribute text, value anycompatible, comment text DEFAULT NULL)
 LANGUAGE c AS 'MODULE_PATHNAME', 'er_override';

@@ -2,7 +2,7 @@ CREATE FUNCTION er.explain(entity text, global_id bigint)
 RETURNS TABLE (kind text, source_name text, source_key text, other_source text, other_key text, attribute text, value text,
                rule text, score float8, detail text)
 STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'er_read_as_steward';
-COMMENT ON FUNCTION er.explain IS 'an entity''s members, the links that hold them together, and the origin of each value';
+COMMENT ON FUNCTION er.explain IS 'a cluster''s members, the links that hold them together, and the origin of each value';
 
 -- Fails unless the ID is live.
 CREATE FUNCTION er_internal.links_of(entity text, global_id bigint)

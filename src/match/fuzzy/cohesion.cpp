@@ -19,7 +19,7 @@ double support_needed(double size_a, double size_b) {
   return std::min(size_a, size_b) == 1 ? 0 : 1.6 * std::sqrt(size_a * size_b);
 }
 
-// Average linkage. Records with equal content are one node: a copy is no further witness.
+// Average linkage. Records with equal content are one node: a copy adds no evidence.
 class Grouping {
  public:
   Grouping(std::span<const ScoredPair> pairs, float merge_bits) {

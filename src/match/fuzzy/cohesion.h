@@ -1,4 +1,4 @@
-// Stops chaining: one record that resembles two entities must not join them.
+// Stops chaining: one record that resembles two clusters must not join them.
 #pragma once
 
 #include <span>

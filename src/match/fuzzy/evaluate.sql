@@ -31,7 +31,7 @@ BEGIN
 
   IF labelled_twice IS NOT NULL THEN
     RAISE unique_violation USING MESSAGE = format('%s gives %s two labels', labels, labelled_twice),
-      HINT = 'Give each record one label, the same for all records of an entity.';
+      HINT = 'Give each record one label, the same for all records that belong together.';
   ELSIF records = 0 THEN
     RAISE invalid_parameter_value USING MESSAGE = format('%s labels no record of entity "%s"', labels, entity),
       HINT = 'Run the entity first, and write source_name and source_key as its table xref does.';

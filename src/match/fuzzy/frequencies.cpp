@@ -82,8 +82,8 @@ class TermCounter {
   }
 
  private:
-  // An entity with very many records must not make its own values look common. Its records agree in every field,
-  // while those of many entities vary in at least one.
+  // A cluster with very many records must not make its own values look common. Its records agree in every field,
+  // while those of many clusters vary in at least one.
   double others_with(std::span<const Occurrence> term) const {
     constexpr double records_per_entity = 24;
     const double others = static_cast<double>(term.size() - 2) * scale_;

@@ -6,9 +6,9 @@
 namespace er::fuzzy {
 
 struct Prior {
-  PerLevel<double> m;  // how often each level occurs between records of one entity
+  PerLevel<double> m;  // how often each level occurs between true duplicates
   PerLevel<double> u;  // and between any two records
-  double shared;       // how often different entities that share one thing, such as a home, share this too
+  double shared;       // how often non-duplicates that share one thing, such as a home, share this too
 };
 
 // In the order of Kind. A level that a kind does not use has 0.
@@ -36,7 +36,7 @@ inline constexpr std::array<Prior, kind_names.size()> priors{{
 
 inline const Prior& prior_of(Kind kind) { return priors[static_cast<size_t>(kind)]; }
 
-// `shared` for the field that is all of an entity's name.
+// `shared` for the field that is all of a record's name.
 inline constexpr double shared_whole_name = 0.03;
 
 // How often two closely tied fields change together. Starting low would take those who moved house for strangers, and

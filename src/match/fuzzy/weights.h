@@ -1,4 +1,4 @@
-// The Fellegi-Sunter weights: evidence in bits, for or against two records being one entity.
+// The Fellegi-Sunter weights: evidence in bits, for or against two records being duplicates.
 #pragma once
 
 #include <cmath>
@@ -24,7 +24,7 @@ struct Tie {
 
 struct FieldWeights {
   PerLevel<LevelWeight> levels;
-  bool names = false;  // whether it is part of the entity's name
+  bool names = false;  // whether it is part of the record's name
   float lead = 0;      // added to a full agreement that counts first, as far as those who share values are duplicates
   std::vector<Tie> ties;  // with this field as the second
 };

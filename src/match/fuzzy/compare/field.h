@@ -52,7 +52,7 @@ struct Field {
   std::string column;
   Kind kind = Kind::exact;
   bool compared = true;  // false for a column that only `block` names
-  bool names = false;    // whether it is the entity's name, or a part of it; training decides
+  bool names = false;    // whether it is the record's name, or a part of it; training decides
 };
 using Fields = std::vector<Field>;
 

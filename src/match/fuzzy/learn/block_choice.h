@@ -12,7 +12,7 @@ namespace er::fuzzy {
 std::vector<BlockRule> candidate_rules(const Fields& fields, std::vector<BlockRule> given,
                                        std::span<const Record* const> sample, size_t records);
 
-// Large enough for the largest entities, and as much more as is cheap.
+// Large enough for the largest clusters, and as much more as is cheap.
 size_t choose_max_block(const Survey& survey, std::span<const float> chances, double crowding);
 
 // `chances` are those of the survey's likely pairs, and `rules` those that it was made with.

@@ -9,7 +9,7 @@ namespace {
 
 constexpr double prior_strangers = 10;
 
-// How one field compares in the pairs that share another field's value. Strangers are pairs of two entities.
+// How one field compares in the pairs that share another field's value. Strangers are pairs that are no duplicates.
 struct Tally {
   double pairs = 0;
   double strangers = 0;

@@ -9,10 +9,10 @@
 
 namespace er::fuzzy {
 
-// Training starts from the belief that records with unlike names are two entities.
+// Training starts from the belief that records with unlike names are no duplicates.
 enum class UnlikeNames : bool { never_match, may_match };
 
-// Sets each field's `lead` and its ties' `at_most`, from the different entities that share a value.
+// Sets each field's `lead` and its ties' `at_most`, from the non-duplicates that share a value.
 void learn_ties(const Fields& fields, const Survey& survey, UnlikeNames belief, size_t threads, Weights& weights);
 
 // Sets `at_least`: closely tied fields change together, as when someone moves house.

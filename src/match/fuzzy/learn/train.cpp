@@ -41,7 +41,7 @@ uint64_t sample_limit(RecordSpool& records) {
   return std::min(limit(records.size(), most_records), limit(records.bytes(), most_bytes));
 }
 
-// An entity is named by its first run of names, or else by its first text. But a list of names after a leading text,
+// A record is named by its first run of names, or else by its first text. But a list of names after a leading text,
 // such as the authors after a title, only describes it.
 void mark_naming_fields(Fields& fields, std::span<const Record* const> sample) {
   constexpr double words_in_a_list = 3.5;
