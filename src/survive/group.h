@@ -44,9 +44,6 @@ class Group {
 
   void add(std::string_view record);
 
-  // Adds a record that the caller keeps in memory. A group takes its records in only one of the two ways.
-  void borrow(pg::RowView record) { held_.push_back(record); }
-
   // Empties the group. The rows that it gave out stay valid until `free_memory`.
   void clear();
   void free_memory() { memory_.reset(); }
@@ -78,7 +75,10 @@ class Group {
   }
   template <typename Visit>
   void for_each(Visit visit) {
-    for_each(boost::irange(size()), visit);
+    if (is_spilled()) return for_each(boost::irange(size()), visit);
+    check_interrupts();
+    uint32_t record = 0;
+    for (const pg::RowView row : held_) visit(record++, row);
   }
 
   // Runs a step that keeps the best candidates and needs them in memory. A spilled group goes through it in blocks.

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "base/sorter.h"
 #include "store/edits.h"
+#include "survive/group.h"
 
 namespace er::survive {
 
@@ -19,22 +19,24 @@ class ClusterTable {
  public:
   ClusterTable(const store::View& view, const catalog::TableFormat& format, const catalog::Dataset& dataset,
                store::Output& output)
-      : table_(view, format, dataset), edits_(table_, output), waiting_(view.workspace) {}
+      : table_(view, format, dataset), edits_(table_, output), waiting_(table_.columns(), view.workspace) {}
 
   pg::Row new_row() const { return table_.new_row(); }
 
+  // IDs must not descend from call to call.
   void add(GlobalId id, pg::RowView row);
 
   // Leaves these clusters with just the rows that were added.
   store::Counts finish(const PublishedIds& ids);
 
  private:
-  void put_waiting(const std::vector<GlobalId>& ids);
+  void put_waiting();
 
   store::TableView table_;
   store::Edits edits_;
-  Sorter waiting_;  // rows that must be compared with all the stored rows of their cluster
-  std::string key_;
+  // Where a cluster may have several stored rows, its new ones wait until all have come.
+  Group waiting_;
+  std::vector<GlobalId> with_rows_;  // the clusters whose rows have waited, the present one last
   std::string packed_;
 };
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -17,7 +16,7 @@ class Origins {
 
  private:
   const catalog::Dataset& dataset_;
-  std::vector<std::map<std::string, int16_t, std::less<>>> numbers_;  // by attribute and rule
+  std::vector<std::vector<std::pair<std::string, int16_t>>> numbers_;  // for each attribute, those of its rules
 };
 
 }  // namespace er::survive
