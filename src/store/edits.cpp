@@ -3,6 +3,25 @@
 #include <algorithm>
 
 namespace er::store {
+namespace {
+
+bool are_identical(const pg::Columns& columns, pg::RowView a, pg::RowView b) {
+  size_t same = 0;
+  while (same < columns.size() && pg::identical(columns[same], a[same], b[same])) ++same;
+  return same == columns.size();
+}
+
+// Unchanged rows are mostly found in the order in which they were written, and then need no sorting.
+bool holds_in_order(TableView& table, pg::Key key, std::span<const pg::RowView> rows) {
+  size_t found = 0;
+  bool are_same = true;
+  table.find(0, key, [&](const pg::StoredRow& stored) {
+    are_same = are_same && found < rows.size() && are_identical(table.columns(), stored, rows[found++]);
+  });
+  return are_same && found == rows.size();
+}
+
+}  // namespace
 
 Edits::Edits(TableView& table, Output& output) : table_(table), output_(output), given_(table.new_row()) {}
 
@@ -43,10 +62,7 @@ void Edits::clear(pg::RowVisitor visit) {
 }
 
 bool Edits::update(const pg::StoredRow& stored, pg::RowView row) {
-  const pg::Columns& columns = table_.columns();
-  size_t same = 0;
-  while (same < columns.size() && pg::identical(columns[same], stored[same], row[same])) ++same;
-  if (same == columns.size()) return false;
+  if (are_identical(table_.columns(), stored, row)) return false;
   ++counts_.updated;
   sink().update(stored, row);
   return true;
@@ -64,7 +80,7 @@ void Edits::put(pg::Key key, std::span<const pg::RowView> rows) {
   } else if (rows.empty()) {
     remove_all(0, key);
   } else if (!table_.has_unique_key()) {
-    put_all(key, [&](RowSink add) { std::ranges::for_each(rows, add); });
+    if (!holds_in_order(table_, key, rows)) put_all(key, [&](RowSink add) { std::ranges::for_each(rows, add); });
   } else if (const pg::StoredRow* stored = table_.first(0, key)) {
     update(*stored, rows.front());
   } else {

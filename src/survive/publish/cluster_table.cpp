@@ -16,8 +16,13 @@ void ClusterTable::add(GlobalId id, pg::RowView row) {
 
 void ClusterTable::put_waiting() {
   if (waiting_.size() == 0) return;
-  edits_.put_all({Int64GetDatum(with_rows_.back())},
-                 [&](store::RowSink want) { waiting_.for_each([&](uint32_t, pg::RowView row) { want(row); }); });
+  const Datum id = Int64GetDatum(with_rows_.back());
+  if (waiting_.is_spilled()) {
+    edits_.put_all({id},
+                   [&](store::RowSink want) { waiting_.for_each([&](uint32_t, pg::RowView row) { want(row); }); });
+  } else {
+    edits_.put({id}, waiting_.held());
+  }
   waiting_.clear();
   waiting_.free_memory();
 }
