@@ -15,7 +15,7 @@ class Side {
   Side(Operand operand, const Expression& source)
       : evaluate_(std::move(operand.evaluate)), follows_best_(!source.mentions(ExpressionKind::current_column)) {}
 
-  // What does not depend on the current record is worked out once for each best, however long a text that is.
+  // A side that reads only the best record is computed once for each best record, as its text may be long.
   Outcome key(const ComparedRecords& records, const pg::ValueOrder& order) {
     if (follows_best_ && known_for_ == records.best_number) return known_;
     Outcome outcome = evaluate_(records);

@@ -49,11 +49,12 @@ class Frequency final : public Narrowing {
   };
 
   void count_held(Group& group, Candidates candidates, Counts& counts) const {
-    boost::container::small_vector<Vote, 4 * few> all;
+    boost::container::small_vector<Vote, 4 * few> all(candidates.size(), boost::container::default_init);
+    size_t present = 0;
     group.for_each(candidates, [&](uint32_t record, pg::RowView row) {
-      if (subject_.is_in(row)) all.push_back({order_.key(subject_.of(row)), record});
+      if (subject_.is_in(row)) all[present++] = {order_.key(subject_.of(row)), record};
     });
-    std::span votes(all.data(), all.size());
+    std::span votes(all.data(), present);
     const bool sorts = votes.size() > few;
     if (sorts && order_.form() != Form::other) return count_by_hashing(votes, counts);
     if (sorts) {

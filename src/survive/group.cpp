@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "pg/value_order.h"
+#include "survive/subject.h"
 
 namespace er::survive {
 namespace {
@@ -27,7 +28,7 @@ pg::RowView Group::decode(std::string_view record, RecordMemory& memory) const {
 
   // Compressed values are expanded once, here, so that they count with their true size.
   for (size_t i = 0; i < width; ++i) {
-    if (columns_[i].length != -1 || nulls[i] || !VARATT_IS_COMPRESSED(DatumGetPointer(values[i]))) continue;
+    if (columns_[i].length != -1 || !VARATT_IS_COMPRESSED(text_or_stand_in({values, nulls}, i))) continue;
     char* expanded = DatumGetPointer(pg::detoasted(values[i]));
     values[i] = PointerGetDatum(memcpy(memory.allocate(VARSIZE(expanded)), expanded, VARSIZE(expanded)));
     pfree(expanded);

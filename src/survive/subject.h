@@ -6,6 +6,14 @@
 
 namespace er::survive {
 
+// A value of variable length, or a short text in place of NULL. The processor cannot predict NULLs, so looking at a
+// stand-in is quicker than branching on one.
+inline const char* text_or_stand_in(pg::RowView record, size_t position) {
+  static constexpr char stand_in[] = "\x85x";  // a short text in either byte order
+  const Datum either[] = {record.values[position], PointerGetDatum(stand_in)};
+  return DatumGetPointer(either[static_cast<int>(record.nulls[position])]);
+}
+
 // A column that a rule looks at.
 class Subject {
  public:
@@ -16,13 +24,11 @@ class Subject {
   const pg::Column& column() const { return *column_; }
   Datum of(pg::RowView record) const { return record.values[position_]; }
 
-  // Whether the record has a value here: the opposite of pg::is_missing. The processor cannot predict NULLs, so instead
-  // of branching on one, this looks at a stand-in text.
+  // Whether the record has a value here: the opposite of pg::is_missing.
   bool is_in(pg::RowView record) const {
     const bool is_null = record.nulls[position_];
     if (!is_text_) return !is_null;
-    const Datum either[] = {of(record), PointerGetDatum(stand_in)};
-    const char* text = DatumGetPointer(either[static_cast<int>(is_null)]);
+    const char* text = text_or_stand_in(record, position_);
     if (VARATT_IS_1B(text) && VARSIZE_1B(text) > VARHDRSZ_SHORT && text[1] > ' ' && text[1] < '\x7f') [[likely]] {
       return !is_null;
     }
@@ -30,8 +36,6 @@ class Subject {
   }
 
  private:
-  static constexpr char stand_in[] = "\x85x";  // a short text in either byte order
-
   uint32_t position_;
   bool is_text_;
   const pg::Column* column_;

@@ -34,7 +34,7 @@ ER_FUNCTION(er_components) {
                   });
   edges.reset();
 
-  // Within a component the numbers may trade places, until its least node holds its least number.
+  // Swaps numbers within each component, so that its first node ends up with its least number.
   const std::vector<Node> components = std::move(sets).take();
   for (Node node = 0; node < slots.size(); ++node) slots.put_in_order(components[node], node);
 

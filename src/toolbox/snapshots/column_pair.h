@@ -22,7 +22,7 @@ struct NamedRelation {
   pg::Columns columns;
 };
 
-// Two namesakes, read as one type, so that their values can be compared.
+// Two columns of the same name, read as one type, so that their values can be compared.
 struct ColumnPair {
   // Fails if they have no type in common.
   ColumnPair(const NamedRelation& first, size_t in_first, const NamedRelation& second, size_t in_second);

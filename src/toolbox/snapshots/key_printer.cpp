@@ -9,7 +9,7 @@
 namespace er::toolbox {
 namespace {
 
-// Whether FixedFormats covers all that its text depends on. That of money, regclass or what may hold them does not.
+// Whether FixedFormats pins all that the type's text depends on. It does not for money, regclass and their containers.
 bool is_ordinary(const pg::Column& column) {
   constexpr std::array types{BOOLOID, INT2OID,  INT4OID, INT8OID, NUMERICOID,   FLOAT4OID,      FLOAT8OID,
                              UUIDOID, BYTEAOID, DATEOID, TIMEOID, TIMESTAMPOID, TIMESTAMPTZOID, INTERVALOID};
