@@ -33,7 +33,7 @@ std::unique_ptr<Spool<Doubt>> best_doubts(Workspace& workspace, Clusters& cluste
     const auto pair = load<uint64_t>(reader.key());
     auto doubt = load<Doubt>(reader.payload());
     while ((more = reader.next()) && load<uint64_t>(reader.key()) == pair)
-      doubt = std::ranges::min({doubt, load<Doubt>(reader.payload())}, {}, rank_of);
+      doubt = std::ranges::min(doubt, load<Doubt>(reader.payload()), {}, rank_of);
     best->add(doubt);
   }
   return best;
