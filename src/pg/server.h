@@ -32,5 +32,9 @@ extern "C" {
 #define PGDLLEXPORT __attribute__((visibility("default")))
 
 // The server renames these, which would break library headers that come after it.
+#undef dgettext
+#undef dngettext
+#undef gettext
+#undef ngettext
 #undef snprintf
 #undef vsnprintf
