@@ -176,7 +176,7 @@ RETURNS TABLE (source text, dataset_name text, record_no integer) LANGUAGE plpgs
 DECLARE
   ids bigint[];
   numbers integer[];
-  records integer[] := '{}';
+  records integer[] := ARRAY[]::integer[];
 BEGIN
   INSERT INTO er_erased_keys SELECT er_internal.erased_key_hash(salt, s, k) FROM er_entity, unnest(sources, keys) person (s, k)
   ON CONFLICT DO NOTHING;
