@@ -28,15 +28,11 @@ T load(std::string_view bytes, size_t offset = 0) {
   return value;
 }
 
-// Converts to or from big-endian, in which numbers sort as their bytes do.
+// Converts to or from big-endian, in which numbers sort as their bytes do. Only little-endian machines are supported.
 template <std::unsigned_integral T>
 requires(sizeof(T) == 4 || sizeof(T) == 8) T big_endian(T value) {
-#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
   if constexpr (sizeof(T) == 4) return __builtin_bswap32(value);
   if constexpr (sizeof(T) == 8) return __builtin_bswap64(value);
-#else
-  return value;
-#endif
 }
 
 template <std::unsigned_integral T>

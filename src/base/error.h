@@ -14,7 +14,6 @@ inline constexpr const char* feature_not_supported = "0A000";
 inline constexpr const char* data_exception = "22000";
 inline constexpr const char* null_value_not_allowed = "22004";
 inline constexpr const char* invalid_parameter_value = "22023";
-inline constexpr const char* invalid_text_representation = "22P02";
 inline constexpr const char* unique_violation = "23505";
 inline constexpr const char* dependent_objects_still_exist = "2BP01";
 inline constexpr const char* serialization_failure = "40001";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
 #include <deque>
 #include <memory>
 #include <span>
@@ -12,11 +13,9 @@
 namespace er {
 
 // Bytes that are read and written at any offset. The pages that the workspace has no room for lie in a spill file.
-class PagedBytes {
+class PagedBytes : boost::noncopyable {
  public:
   explicit PagedBytes(Workspace& workspace) : workspace_(workspace) {}
-  PagedBytes(const PagedBytes&) = delete;
-  PagedBytes& operator=(const PagedBytes&) = delete;
   ~PagedBytes() { workspace_.memory_used -= in_memory_.size() * page_size; }
 
   // Only what has been written may be read.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -13,13 +14,11 @@ namespace er {
 
 // Rows of a key and a payload, given back in the bytewise order of their keys, in memory that spills.
 // Equal keys keep the order of adding, so with empty keys it is a spool. Payloads are aligned to 8 bytes.
-class Sorter {
+class Sorter : boost::noncopyable {
  public:
   class Reader;
 
   explicit Sorter(Workspace& workspace) : workspace_(workspace) {}
-  Sorter(const Sorter&) = delete;
-  Sorter& operator=(const Sorter&) = delete;
   ~Sorter() { free_memory(); }
 
   void add(std::string_view key, std::string_view payload);

@@ -4,7 +4,6 @@
 
 extern "C" {
 #include <catalog/pg_namespace.h>
-#include <utils/acl.h>
 }
 
 namespace er::catalog {

@@ -3,7 +3,7 @@
 -- Makes the table's rows visible to every snapshot. Only its owner may, in the transaction that has rewritten it.
 CREATE PROCEDURE er_internal.freeze_rows(relation regclass) LANGUAGE c AS 'MODULE_PATHNAME', 'er_freeze_rows';
 
--- Alters a table and its twin. A change of type may rewrite them, and they would then look empty to older snapshots.
+-- Alters a table and its history. A change of type may rewrite them, and they would then look empty to older snapshots.
 CREATE PROCEDURE er_internal.alter_all_versions(versioned_table text, action text) LANGUAGE plpgsql AS $$
 DECLARE
   relation regclass;

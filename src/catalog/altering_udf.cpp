@@ -1,17 +1,15 @@
+// What the procedures that alter and drop need beyond SQL.
+#include "catalog/access.h"
 #include "pg/arguments.h"
 #include "pg/table.h"
 
 extern "C" {
 #include <access/heapam.h>
 #include <access/multixact.h>
-#include <access/table.h>
-#include <access/xact.h>
 #include <catalog/catalog.h>
 #include <commands/cluster.h>
 #include <commands/tablecmds.h>
 #include <storage/lmgr.h>
-#include <utils/acl.h>
-#include <utils/snapmgr.h>
 }
 
 namespace er::catalog {
@@ -53,10 +51,21 @@ void copy_frozen(const pg::Table& table, Oid replacement) {
   });
 }
 
+// Any role can make a schema that only looks like an entity, and that must not stop the caller.
+bool refers_to(const std::string& entity, const std::string& target) try {
+  bool found = false;
+  Entity(entity)
+      .open_unchecked(tables.references.name(), {{"target_entity", TEXTOID}})
+      ->scan([&](const pg::StoredRow& reference) { found = found || reference.text(0) == target; });
+  return found;
+} catch (const Error&) {
+  return false;
+}
+
 }  // namespace
 
 // It copies the rows to a new file as REFRESH MATERIALIZED VIEW does. No trigger fires, and nothing is replicated.
-ER_FUNCTION(er_freeze_rows) {
+ER_PROCEDURE(er_freeze_rows) {
   const Oid relation = DatumGetObjectId(pg::Arguments(fcinfo).required(0));
   std::optional<pg::Table> table(std::in_place, relation);
   const char persistence = table->relation()->rd_rel->relpersistence;
@@ -67,7 +76,17 @@ ER_FUNCTION(er_freeze_rows) {
   pg::call([&] {
     finish_heap_swap(relation, replacement, false, false, false, true, RecentXmin, ReadNextMultiXactId(), persistence);
   });
-  return 0;
+}
+
+ER_FUNCTION(er_entities_referring_to) {
+  const BorrowedEntity target(pg::Arguments(fcinfo).text(0));
+  std::vector<std::string> names;
+  target.execute(
+      "SELECT nspname::text FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace "
+      "WHERE relname = 'er_references' AND relkind = 'r' AND relpersistence <> 't' AND nspname <> $1 ORDER BY nspname",
+      {target.name()}, {TEXTOID}, [&](pg::RowView row) { names.emplace_back(row.text(0)); });
+  std::erase_if(names, [&](const std::string& name) { return !refers_to(name, target.name()); });
+  return pg::make_array(names);
 }
 
 }  // namespace er::catalog

@@ -1,6 +1,7 @@
 // An entity's configuration, typed. An optional text that was not given is empty.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -147,12 +148,8 @@ struct RuleSet {
   std::vector<QualityRule> quality;
 };
 
-// Lists are sorted by name, unless a comment says otherwise.
-struct Configuration {
-  Configuration() = default;
-  Configuration(const Configuration&) = delete;  // its parts point to its datasets
-  Configuration& operator=(const Configuration&) = delete;
-
+// Lists are sorted by name, unless a comment says otherwise. Its parts point to its datasets.
+struct Configuration : boost::noncopyable {
   const Dataset& main_dataset() const { return datasets.front(); }
 
   // These fail, with the nearest name, if there is none.
@@ -178,5 +175,11 @@ struct Configuration {
   RuleSet configured;                      // what the next run will apply
   RuleSet in_effect;                       // what the stored data reflects
 };
+
+class Entity;
+
+// The configuration as the entity's snapshot shows it. A backend reads it once, and again only when a byte of the
+// tables behind it differs, so that no commit, rollback or hand edit can leave it stale.
+std::shared_ptr<const Configuration> configuration_of(const Entity& entity);
 
 }  // namespace er::catalog

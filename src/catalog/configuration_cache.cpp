@@ -1,11 +1,10 @@
-#include "catalog/configuration_cache.h"
 
 #include <algorithm>
 #include <map>
 
 #include "base/hash.h"
 #include "catalog/entity.h"
-#include "pg/stored_bytes.h"
+#include "pg/table.h"
 
 namespace er::catalog {
 namespace {

@@ -1,15 +1,12 @@
 #include "catalog/entity.h"
 
 #include "base/text.h"
-#include "catalog/configuration_cache.h"
 #include "pg/module.h"
 #include "pg/names.h"
 #include "pg/settings.h"
 
 extern "C" {
-#include <catalog/namespace.h>
 #include <catalog/pg_class.h>
-#include <utils/syscache.h>
 }
 
 namespace er::catalog {
@@ -126,15 +123,13 @@ std::string Entity::users_search_path() const {
 std::string Entity::own_search_path() const { return concat(pg::identifier(name_), ", pg_temp"); }
 
 uint64_t Entity::execute(const std::string& sql, const pg::Parameters& parameters) const {
-  pg::LocalSettings settings;
-  settings.set("search_path", own_search_path());
+  const pg::LocalSettings setting("search_path", own_search_path());
   return pg::execute(sql, parameters);
 }
 
 uint64_t Entity::execute(const std::string& sql, const pg::Parameters& parameters, const pg::ResultTypes& types,
                          FunctionRef<void(pg::RowView)> visit) const {
-  pg::LocalSettings settings;
-  settings.set("search_path", own_search_path());
+  const pg::LocalSettings setting("search_path", own_search_path());
   return pg::execute(sql, parameters, types, visit);
 }
 

@@ -62,7 +62,7 @@ class Entity {
 
  private:
   void read_marker(const pg::Fields& fields, pg::RowVisitor visit) const;
-  std::string own_search_path() const;
+  std::string own_search_path() const;  // for the extension's own SQL
 
   std::string name_;
   Oid schema_;

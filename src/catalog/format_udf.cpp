@@ -3,7 +3,6 @@
 
 #include "catalog/schema.h"
 #include "pg/arguments.h"
-#include "pg/optional_value.h"
 
 namespace er::catalog {
 namespace {
@@ -30,7 +29,7 @@ void list_table(const TableFormat& format, const std::string& dataset, pg::Resul
 
 ER_FUNCTION(er_format_version) { return Int32GetDatum(format_version); }
 
-ER_FUNCTION(er_relations_for) {
+ER_PROCEDURE(er_relations_for) {
   pg::ResultSet result(fcinfo);
   for (const std::string& dataset : pg::strings_of(pg::Arguments(fcinfo).required(0))) {
     const auto list_view = [&](const std::string& name) {
@@ -43,13 +42,11 @@ ER_FUNCTION(er_relations_for) {
       list_view(concat(view, dataset.empty() ? "" : "_", dataset));
     if (dataset.empty()) std::ranges::for_each(tables.views, list_view);
   }
-  return 0;
 }
 
-ER_FUNCTION(er_create_tables) {
+ER_PROCEDURE(er_create_tables) {
   const pg::Arguments arguments(fcinfo);
   create_tables(arguments.text(0), arguments.optional_text(1), arguments.text(2));
-  return 0;
 }
 
 }  // namespace er::catalog

@@ -1,16 +1,9 @@
 #include "catalog/schema.h"
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "pg/lookup.h"
 #include "pg/names.h"
 #include "pg/query.h"
-
-extern "C" {
-#include <catalog/namespace.h>
-#include <utils/lsyscache.h>
-}
 
 namespace er::catalog {
 namespace {
@@ -49,6 +42,8 @@ void create_table(const std::string& schema, const TableFormat& format, const st
 }
 
 }  // namespace
+
+const Format tables;
 
 void create_tables(const std::string& schema, const std::optional<std::string>& dataset,
                    const std::string& attribute_definitions) {

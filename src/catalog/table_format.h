@@ -63,7 +63,7 @@ enum class Type {
   chunk,  // a checksum, and bytes that fill most of a page
 };
 
-class TableFormat {
+class TableFormat : boost::noncopyable {
  public:
   struct Column {
     std::string name;
@@ -86,8 +86,6 @@ class TableFormat {
 
   // It adds itself to `all`.
   TableFormat(std::vector<const TableFormat*>& all, std::string stem, Role role, Erasure erasure, Traits traits);
-  TableFormat(const TableFormat&) = delete;
-  TableFormat& operator=(const TableFormat&) = delete;
 
   std::string name(std::string_view dataset = {}) const;
   std::string history_name(std::string_view dataset = {}) const;

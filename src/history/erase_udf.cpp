@@ -57,44 +57,38 @@ size_t purge(run::Batch& batch, const std::string& records, const pg::Parameters
   return count;
 }
 
-}  // namespace
-
-ER_FUNCTION(er_erase) {
-  const pg::Arguments arguments(fcinfo);
-  const GlobalId id = arguments.integer(1);
-  std::string summary;
-  run::run_batch(
-      {.entity = arguments.text(0), .kind = "erase", .access = catalog::Access::owner}, [&](run::OpenBatch& open) {
-        run::Batch& batch = open.batch;
-        batch.entity.execute("CALL er_internal.check_erasable($1)", {id});
-        {
-          run::Steps steps(batch);
-          // Requests and common keys may have counted on the records, which will not be there for the next
-          // run to look at.
-          if (!steps.merge_again(delete_cluster(batch, steps, id))) steps.forget_merge();
-          steps.publish_waiting();
-          steps.finish();
-        }
-        summary =
-            concat(batch.entity.name(), ", batch ", batch.id, ": erased ID ", id,
-                   "; records and child rows: ", purge(batch, "SELECT * FROM er_internal.records_of_person($1)", {id}));
-      });
-  pg::notice(summary);
-  return 0;
+run::BatchCall erasure_in(const pg::Arguments& arguments) {
+  return {.entity = arguments.text(0), .kind = "erase", .access = catalog::Access::owner};
 }
 
-ER_FUNCTION(er_erase_key) {
+}  // namespace
+
+ER_PROCEDURE(er_erase) {
   const pg::Arguments arguments(fcinfo);
-  std::string summary;
-  run::run_batch(
-      {.entity = arguments.text(0), .kind = "erase", .access = catalog::Access::owner}, [&](run::OpenBatch& open) {
-        const pg::Parameters record{arguments.text(1), arguments.text(2)};
-        open.batch.entity.execute("CALL er_internal.check_key_is_erasable($1, $2)", record);
-        purge(open.batch, "SELECT $1, $2", record);
-        summary = concat(open.batch.entity.name(), ", batch ", open.batch.id, ": erased the rows of that key");
-      });
-  pg::notice(summary);
-  return 0;
+  const GlobalId id = arguments.integer(1);
+  run::run_batch(erasure_in(arguments), [&](run::OpenBatch& batch) {
+    batch.entity.execute("CALL er_internal.check_erasable($1)", {id});
+    {
+      run::Steps steps(batch);
+      // Requests and common keys may have counted on the records, which will not be there for the next
+      // run to look at.
+      if (!steps.merge_again(delete_cluster(batch, steps, id))) steps.forget_merge();
+      steps.publish_waiting();
+      steps.finish();
+    }
+    return concat("erased ID ", id,
+                  "; records and child rows: ", purge(batch, "SELECT * FROM er_internal.records_of_person($1)", {id}));
+  });
+}
+
+ER_PROCEDURE(er_erase_key) {
+  const pg::Arguments arguments(fcinfo);
+  run::run_batch(erasure_in(arguments), [&](run::OpenBatch& batch) {
+    const pg::Parameters record{arguments.text(1), arguments.text(2)};
+    batch.entity.execute("CALL er_internal.check_key_is_erasable($1, $2)", record);
+    purge(batch, "SELECT $1, $2", record);
+    return "erased the rows of that key";
+  });
 }
 
 }  // namespace er::history

@@ -2,14 +2,84 @@
 
 #include <map>
 
+#include "base/bytes.h"
+#include "base/sorter.h"
 #include "base/vectors.h"
-#include "history/restore_table.h"
 #include "match/key_index.h"
 #include "run/steps.h"
 #include "stage/fingerprint_cache.h"
 
 namespace er::history {
 namespace {
+
+// Sorts as the table's index does, so that writes go through it in order.
+void append_key(std::string& out, const store::TableView& table, pg::RowView row) {
+  for (const size_t position : table.index_columns(0)) {
+    out += row.nulls[position] ? '\1' : '\0';
+    if (table.columns()[position].by_value) {
+      append_sortable(out, static_cast<uint64_t>(row.integer(position)));
+    } else {
+      out.append(row.text(position)).push_back('\0');
+    }
+  }
+}
+
+// Each row that the later batches left in the history, by key. A last byte says if it stood after `to_batch`.
+void collect_versions(const store::TableView& table, int64_t to_batch, Sorter& versions) {
+  std::string key;
+  std::string payload;
+  table.scan_history(to_batch + 1, table.view.batch_id - 1, [&](const pg::StoredRow& version) {
+    key.clear();
+    append_key(key, table, version);
+    pg::packed_in(payload, table.columns(), version);
+    payload += static_cast<char>(table.batch_of(version) != 0 && table.batch_of(version) <= to_batch);
+    versions.add(key, payload);
+  });
+}
+
+// Makes a table hold what it held after `to_batch`. Visits each row that it takes out, replaces or puts back.
+store::Counts restore_table(store::TableView& table, store::Output& output, int64_t to_batch, store::RowSink visit) {
+  store::Edits edits(table, output);
+  if (table.state().filled_in > to_batch) {
+    edits.clear([&](const pg::StoredRow& row) {
+      table.view.progress.count();
+      visit(row);
+    });
+    edits.finish();
+    return edits.counts();
+  }
+
+  Sorter versions(table.view.workspace);
+  collect_versions(table, to_batch, versions);
+  pg::Arena memory;
+  std::vector<pg::Value> key;
+  pg::Row version = table.new_row();
+  Sorter::Reader reader = versions.read();
+  for (bool more = reader.next(); more; memory.reset()) {
+    const pg::AllocateIn scope(memory);
+    table.view.progress.count();
+    const std::string sort_key(reader.key());
+    pg::unpack(table.columns(), reader.payload().data(), version);
+    key.clear();
+    for (const size_t position : table.index_columns(0)) {
+      key.push_back(pg::copy_value(table.columns()[position], version[position]));
+    }
+    edits.put_all(key, [&](store::RowSink keep) {
+      table.find(0, key, [&](const pg::StoredRow& row) {
+        visit(row);
+        if (table.batch_of(row) <= to_batch) keep(row);
+      });
+      for (; more && reader.key() == sort_key; more = reader.next()) {
+        if (reader.payload().back() == 0) continue;
+        pg::unpack(table.columns(), reader.payload().data(), version);
+        visit(version);
+        keep(version);
+      }
+    });
+  }
+  edits.finish();
+  return edits.counts();
+}
 
 using catalog::tables;
 
@@ -30,7 +100,7 @@ store::Counts restore_records(run::Batch& batch, const catalog::Dataset& dataset
     sort_and_drop_repeats(numbers);
     for (const store::RecordNo number : numbers) {
       const pg::StoredRow* record = records.numbered(number);
-      const bool is_in_source = record != nullptr && layout.state_of(*record) != store::RecordState::deleted;
+      const bool is_in_source = record != nullptr && !layout.is_deleted(*record);
       is_in_source ? log.append_unknown(batch.writer, number) : log.append_gone(batch.writer, number);
     }
     log.flush(batch.writer);
@@ -41,12 +111,10 @@ store::Counts restore_records(run::Batch& batch, const catalog::Dataset& dataset
 void restore_tables(run::Batch& batch, int64_t to_batch) {
   const std::vector<catalog::Dataset>& datasets = batch.view.config.datasets;
   for (const catalog::Dataset& dataset : datasets) {
-    run::LoggedStep& step = batch.add_step("stage", {}, dataset.name);
-    const run::StepTimer timer(step);
-    step.counts = restore_records(batch, dataset, to_batch);
+    const run::TimedStep step(batch.add_step("stage", {}, dataset.name));
+    step->counts = restore_records(batch, dataset, to_batch);
   }
-  run::LoggedStep& step = batch.add_step("survive");
-  const run::StepTimer timer(step);
+  const run::TimedStep step(batch.add_step("survive"));
   for (const catalog::TableFormat* format : tables.all) {
     if (!format->is_versioned() || format == &tables.records) continue;
     for (const catalog::Dataset& dataset :
@@ -54,7 +122,7 @@ void restore_tables(run::Batch& batch, int64_t to_batch) {
       if (batch.view.state_of(*format, dataset.name).filled_in == 0) continue;
       store::TableView table(batch.view, *format, dataset);
       const store::Counts counts = restore_table(table, batch.writer, to_batch, [](pg::RowView) {});
-      if (format == &tables.golden && !dataset.is_child()) step.counts = counts;
+      if (format == &tables.golden && !dataset.is_child()) step->counts = counts;
     }
   }
   match::KeyIndex::roll_back(batch.view, batch.writer, to_batch);

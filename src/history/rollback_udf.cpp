@@ -18,26 +18,26 @@ bool is_stewards(const run::LoggedBatch& batch) {
   return !is_run(batch) && batch.kind != "rollback" && batch.kind != "erase";
 }
 
-run::LoggedBatch target_of(const run::OpenBatch& open, std::optional<int64_t> to_batch) {
-  const std::string entity = quoted_name(open.batch.entity.name());
+run::LoggedBatch target_of(const run::OpenBatch& batch, std::optional<int64_t> to_batch) {
+  const std::string entity = quoted_name(batch.entity.name());
   run::LoggedBatch target;
   if (!to_batch) {
-    run::LoggedBatch last = open.log.head();
-    while (last.id != 0 && !(is_run(last) && last.changed)) last = open.log.parent_of(last);
+    run::LoggedBatch last = batch.log.head();
+    while (last.id != 0 && !(is_run(last) && last.changed)) last = batch.log.parent_of(last);
     if (last.id == 0) {
       throw Error(sqlstate::object_not_in_prerequisite_state,
                   concat("entity ", entity, " has no run in effect to roll back"),
                   "To go to another batch, or to undo a rollback, give to_batch.");
     }
-    target = open.log.parent_of(last);
+    target = batch.log.parent_of(last);
   } else if (*to_batch != 0) {
-    target = open.log.find(*to_batch).value_or(run::LoggedBatch());
+    target = batch.log.find(*to_batch).value_or(run::LoggedBatch());
     if (target.id == 0 || target.failed || target.is_partial) {
       throw Error(sqlstate::invalid_parameter_value, concat("entity ", entity, " has no finished batch ", *to_batch),
                   "Its table \"batches\" lists them; 0 is the state before the first.");
     }
   }
-  open.batch.entity.execute("SELECT er_internal.require_history($1, $2)", {open.batch.entity.name(), target.id});
+  batch.entity.execute("SELECT er_internal.require_history($1, $2)", {batch.entity.name(), target.id});
   return target;
 }
 
@@ -88,28 +88,23 @@ std::string deltas_to_feed_again(const catalog::Entity& entity, const std::vecto
 
 }  // namespace
 
-ER_FUNCTION(er_rollback) {
+ER_PROCEDURE(er_rollback) {
   const pg::Arguments arguments(fcinfo);
-  std::string summary;
-  run::run_batch({.entity = arguments.text(0), .kind = "rollback", .locking = run::Locking::of(arguments.required(3))},
-                 [&](run::OpenBatch& open) {
-                   run::Batch& batch = open.batch;
-                   const run::LoggedBatch target = target_of(open, arguments.optional_integer(1));
-                   const std::vector<run::LoggedBatch> undone = batches_to_undo(open.log, target);
-                   if (!arguments.flag(2)) refuse_to_undo_stewards(undone);
-                   if (open.log.head().is_partial) batch.entity.execute("CALL er_internal.abandon_reapply()");
-                   open.entry.parent = target.id;
-                   open.entry.as_of = target.as_of;
-                   batch.view.as_of = target.as_of.value_or(batch.view.as_of);
-                   batch.view.progress.begin("roll back");
-                   restore_entity(batch, target.id);
-                   summary = concat(batch.entity.name(), ", batch ", batch.id, ": back to ",
-                                    target.id == 0 ? "before the first batch" : concat("after batch ", target.id),
-                                    undone.empty() ? "" : concat("; undid ", listed(undone)),
-                                    deltas_to_feed_again(batch.entity, undone));
-                 });
-  pg::notice(summary);
-  return 0;
+  const run::BatchCall call{
+      .entity = arguments.text(0), .kind = "rollback", .locking = run::Locking::of(arguments.required(3))};
+  run::run_batch(call, [&](run::OpenBatch& batch) {
+    const run::LoggedBatch target = target_of(batch, arguments.optional_integer(1));
+    const std::vector<run::LoggedBatch> undone = batches_to_undo(batch.log, target);
+    if (!arguments.flag(2)) refuse_to_undo_stewards(undone);
+    if (batch.log.head().is_partial) batch.entity.execute("CALL er_internal.abandon_reapply()");
+    batch.entry.parent = target.id;
+    batch.entry.as_of = target.as_of;
+    batch.view.as_of = target.as_of.value_or(batch.view.as_of);
+    batch.view.progress.begin("roll back");
+    restore_entity(batch, target.id);
+    return concat("back to ", target.id == 0 ? "before the first batch" : concat("after batch ", target.id),
+                  undone.empty() ? "" : concat("; undid ", listed(undone)), deltas_to_feed_again(batch.entity, undone));
+  });
 }
 
 }  // namespace er::history

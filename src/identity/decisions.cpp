@@ -6,12 +6,6 @@
 #include "base/interrupt.h"
 #include "base/sorter.h"
 #include "base/vectors.h"
-#include "pg/optional_value.h"
-#include "store/gather_named.h"
-
-extern "C" {
-#include <utils/timestamp.h>
-}
 
 namespace er::identity {
 namespace {
@@ -42,7 +36,7 @@ void Decisions::gather(store::Scope& scope, store::RecordNo record) {
     if (!gathered_.insert(member.integer(tables.decision_members.decision_id)).second) return;
     members_.find(tables.decision_members.by_decision, {member[tables.decision_members.decision_id]},
                   [&](const pg::StoredRow& other) {
-                    store::gather_named(scope, tables.decision_members, other, tables.decision_members.record_no);
+                    scope.gather_named(tables.decision_members, other, tables.decision_members.record_no);
                   });
   });
 }

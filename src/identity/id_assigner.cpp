@@ -32,7 +32,7 @@ class Assignment {
         prospect.waits = true;
         return;
       }
-      if (old_id > no_id && action != nullptr) output_.explain(old_id, action);
+      if (old_id > no_id && action != nullptr) output_.note_action(old_id, action);
       prospect.action = verdict.action;
       prospect.may_reclaim = verdict.persist || verdict.action == Action::new_cluster;
       prospect.ends_its_id = !set.tally.any_cluster();
@@ -114,7 +114,7 @@ class Assignment {
   }
 
   void give(Node cluster, GlobalId id) {
-    output_.explain(id, name_of(prospects_[cluster].action));
+    output_.note_action(id, name_of(prospects_[cluster].action));
     new_ids_[cluster] = id;
   }
 

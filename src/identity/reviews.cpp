@@ -2,9 +2,6 @@
 
 #include <tuple>
 
-#include "pg/optional_value.h"
-#include "store/gather_named.h"
-
 namespace er::identity {
 namespace {
 
@@ -55,10 +52,10 @@ void Reviews::remove(store::Output& output, int64_t id) {
 
 void Reviews::gather(store::Scope& scope, store::RecordNo record) {
   table_.find(tables.reviews.by_a, {Int32GetDatum(record)}, [&](const pg::StoredRow& review) {
-    store::gather_named(scope, tables.reviews, review, tables.reviews.record_b);
+    scope.gather_named(tables.reviews, review, tables.reviews.record_b);
   });
   table_.find(tables.reviews.by_b, {Int32GetDatum(record)}, [&](const pg::StoredRow& review) {
-    store::gather_named(scope, tables.reviews, review, tables.reviews.record_a);
+    scope.gather_named(tables.reviews, review, tables.reviews.record_a);
   });
 }
 

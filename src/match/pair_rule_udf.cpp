@@ -1,15 +1,14 @@
-#include "catalog/borrowed_entity.h"
+#include "catalog/access.h"
 #include "match/given_pairs.h"
 #include "pg/arguments.h"
 
 namespace er::match {
 
 // Fails now as the next run would.
-ER_FUNCTION(er_check_pairs) {
+ER_PROCEDURE(er_check_pairs) {
   const pg::Arguments arguments(fcinfo);
   const catalog::BorrowedEntity entity(arguments.text(0));
   GivenPairs::check(arguments.text(1));
-  return 0;
 }
 
 }  // namespace er::match

@@ -1,7 +1,6 @@
 #include "match/stored_pairs.h"
 
 #include "base/bytes.h"
-#include "store/gather_named.h"
 
 namespace er::match {
 namespace {
@@ -66,7 +65,7 @@ bool Partners::is_own(const pg::StoredRow& pair) const {
 void Partners::gather(store::Scope& scope, RecordNo record) {
   const auto gather_other_ends = [&](size_t index, size_t other_end) {
     pairs_.find(index, {Int32GetDatum(record)}, [&](const pg::StoredRow& pair) {
-      if (is_own(pair)) store::gather_named(scope, tables.pairs, pair, other_end);
+      if (is_own(pair)) scope.gather_named(tables.pairs, pair, other_end);
     });
   };
   gather_other_ends(tables.pairs.by_a, tables.pairs.record_b);

@@ -5,7 +5,6 @@
 extern "C" {
 #include <catalog/pg_proc.h>
 #include <funcapi.h>
-#include <utils/syscache.h>
 #include <utils/tuplestore.h>
 }
 
@@ -61,8 +60,7 @@ Datum Arguments::required(size_t position) const {
 
 Datum result_row(FunctionCallInfo call, std::initializer_list<Value> values) {
   Row row(values.size());
-  size_t column = 0;
-  for (const Value value : values) row.set(column++, value);
+  row.fill(values);
   return pg::call([&] {
     TupleDesc descriptor = nullptr;
     get_call_result_type(call, nullptr, &descriptor);
@@ -71,8 +69,7 @@ Datum result_row(FunctionCallInfo call, std::initializer_list<Value> values) {
 }
 
 ResultSet::ResultSet(FunctionCallInfo call) : result_(reinterpret_cast<ReturnSetInfo*>(call->resultinfo)) {
-  LocalSettings settings;
-  settings.set("work_mem", concat(kilobytes_for_rows()));
+  const LocalSettings setting("work_mem", concat(kilobytes_for_rows()));
   pg::call([&] { InitMaterializedSRF(call, MAT_SRF_USE_EXPECTED_DESC); });
   row_ = Row(result_->setDesc->natts);
 }
@@ -84,12 +81,6 @@ void ResultSet::add(RowView row) {
     tuplestore_putvalues(result_->setResult, result_->setDesc, const_cast<Datum*>(row.values),
                          const_cast<bool*>(row.nulls));
   });
-}
-
-void ResultSet::add(std::initializer_list<Value> values) {
-  size_t column = 0;
-  for (const Value value : values) row_.set(column++, value);
-  add(row_);
 }
 
 }  // namespace er::pg

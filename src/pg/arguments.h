@@ -50,7 +50,7 @@ class ResultSet {
   explicit ResultSet(FunctionCallInfo call);
   Columns columns() const;
   void add(RowView row);
-  void add(std::initializer_list<Value> values);
+  void add(std::initializer_list<Value> values) { add(row_.fill(values)); }
 
  private:
   ReturnSetInfo* result_;

@@ -14,7 +14,6 @@ extern "C" {
 #include <utils/jsonb.h>
 #include <utils/multirangetypes.h>
 #include <utils/numeric.h>
-#include <utils/timestamp.h>
 #include <utils/typcache.h>
 }
 
@@ -62,12 +61,10 @@ bool is_name_of_object(Oid type) {
 
 Canonical::Canonical(const Column& column, Text text)
     : column_(column), trims_(text != Text::exact), folds_(text == Text::folded), print_(column.type) {
-  const Oid type = call([&] { return getBaseType(column.type); });
+  const Oid type = base_type(column.type);
   const char kind = call([&] { return get_typtype(type); });
   const auto add_part = [&](Oid part_type, Oid collation) {
-    Column part = Column::of({}, part_type);
-    part.collation = collation;
-    parts_.emplace_back(part, Text::exact);
+    parts_.emplace_back(Column::of({}, part_type, -1, collation), Text::exact);
   };
   if (column.is_text) {
     form_ = Form::text;
@@ -230,9 +227,7 @@ void Canonical::append_row(std::string& out, Datum value) const {
     if (part < parts_.size() && parts_[part].column_.type == field->atttypid) {
       parts_[part++].append(out, fields[i]);
     } else {
-      Column column = Column::of({}, field->atttypid);
-      column.collation = field->attcollation;
-      Canonical(column, Text::exact).append(out, fields[i]);
+      Canonical(Column::of({}, field->atttypid, -1, field->attcollation), Text::exact).append(out, fields[i]);
     }
   }
   pfree(descriptor);

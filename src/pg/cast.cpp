@@ -7,7 +7,6 @@
 extern "C" {
 #include <access/transam.h>
 #include <parser/parse_coerce.h>
-#include <utils/timestamp.h>
 }
 
 namespace er::pg {
@@ -99,7 +98,7 @@ Cast::Cast(const Column& from, Column to) : to_(std::move(to)), print_(from.type
   base_type_ = call([&] { return getBaseTypeAndTypmod(to_.type, &typmod); });
   if (from.type == to_.type && (to_.typmod < 0 || to_.typmod == from.typmod)) return;
 
-  const Oid from_base = call([&] { return getBaseType(from.type); });
+  const Oid from_base = base_type(from.type);
   const Oid wide = wide_type_for(base_type_, typmod);
   Oid current = from.type;
   if (from.is_text || to_.is_text || call([&] { return type_is_enum(from_base); })) {
@@ -152,7 +151,7 @@ Datum Cast::read(const std::string& text) {
   try {
     return call([&] { return InputFunctionCall(&input_, const_cast<char*>(text.c_str()), input_parameter_, -1); });
   } catch (const ServerError& error) {
-    // The user has never heard of the wider type, so the attribute's own gets the last word.
+    // The user never chose the wider type, so the text is read again to get an error that names the attribute's own.
     if (parsed_type_ != base_type_ && ERRCODE_TO_CATEGORY(error.data().sqlerrcode) == ERRCODE_DATA_EXCEPTION)
       value_from_text(base_type_, text);
     throw;

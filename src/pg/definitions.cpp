@@ -11,8 +11,6 @@
 
 extern "C" {
 #include <access/genam.h>
-#include <access/table.h>
-#include <catalog/namespace.h>
 #include <catalog/pg_cast.h>
 #include <catalog/pg_constraint.h>
 #include <catalog/pg_database.h>
@@ -27,9 +25,7 @@ extern "C" {
 #include <utils/catcache.h>
 #include <utils/fmgroids.h>
 #include <utils/inval.h>
-#include <utils/rel.h>
 #include <utils/ruleutils.h>
-#include <utils/syscache.h>
 #include <utils/typcache.h>
 }
 
@@ -262,8 +258,7 @@ std::string remembered(std::string question, FunctionRef<void(Definitions&)> gat
   question += bytes_of(GetUserId());
   for (const auto& [setting, value] : pinned_database_settings()) append_sized(question, concat(setting, "=", value));
   if (const auto found = answers.find(question); found != answers.end()) return found->second;
-  const Arena memory;
-  const AllocateIn scope(memory);
+  const ScratchMemory scratch;
   Definitions definitions;
   gather(definitions);
   return answers[question] = definitions.digest();

@@ -174,8 +174,6 @@ Expressions::Expressions(std::string_view list, std::span<const Column> columns,
   });
 }
 
-Expressions::~Expressions() = default;
-
 std::unique_ptr<Expressions> Expressions::condition(std::string_view text, std::span<const Column> columns,
                                                     std::string argument, bool over_pair) {
   const Column boolean = Column::of({}, BOOLOID);

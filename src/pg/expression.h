@@ -19,7 +19,7 @@ namespace er::pg {
 size_t check_select_list(std::string_view list, std::string_view argument);
 void check_one_expression(std::string_view expression, std::string_view argument);
 
-class Expressions {
+class Expressions : boost::noncopyable {
  public:
   struct Options {
     std::string argument;              // names them in an error
@@ -30,9 +30,6 @@ class Expressions {
   Expressions(std::string_view list, std::span<const Column> columns, const Options& options);
   static std::unique_ptr<Expressions> condition(std::string_view text, std::span<const Column> columns,
                                                 std::string argument, bool over_pair = false);
-  Expressions(const Expressions&) = delete;
-  Expressions& operator=(const Expressions&) = delete;
-  ~Expressions();
 
   size_t size() const { return compiled_.size(); }
   const Column& result(size_t expression) const { return compiled_[expression].result; }

@@ -5,12 +5,9 @@
 
 extern "C" {
 #include <access/genam.h>
-#include <access/table.h>
 #include <catalog/pg_db_role_setting.h>
 #include <utils/fmgroids.h>
 #include <utils/guc_tables.h>
-#include <utils/rel.h>
-#include <utils/timestamp.h>
 }
 
 namespace er::pg {
@@ -138,14 +135,13 @@ std::vector<config_generic*> overridden_settings() {
 }  // namespace
 
 void pin_extension_settings(LocalSettings& /*undoes_them*/) {
-  const Arena memory;
-  const AllocateIn scope(memory);
+  const ScratchMemory scratch;
   SettingValues wanted = database_settings = read_database_settings();
   SettingValues defaults;
   for (const config_generic* setting : overridden_settings()) put(defaults, setting->name, default_of(setting));
   wanted.merge(defaults);
   for (const auto& pin : wanted) {
-    // The server declines, at this level without a word, a setting that only a superuser may change.
+    // With DEBUG2 as its error level, the server silently skips a setting that only a superuser may change.
     call([&] {
       const char* current = GetConfigOption(pin.first.c_str(), true, false);
       if (current != nullptr && pin.second == current) return;

@@ -4,7 +4,6 @@
 #include <utility>
 
 extern "C" {
-#include <access/xact.h>
 #include <utils/resowner.h>
 }
 
@@ -143,6 +142,13 @@ Datum enter(FunctionRef<Datum()> work) {
   if (server_error != nullptr) ReThrowError(server_error);
   ThrowErrorData(&own_error);
   pg_unreachable();
+}
+
+void enter_void(FunctionRef<void()> work) {
+  enter([&]() -> Datum {
+    work();
+    return 0;
+  });
 }
 
 void release(FunctionRef<void()> work) noexcept {

@@ -47,6 +47,7 @@ auto call(Work&& work) {
 
 // Runs C++ for the server, raising what it throws as a server error.
 Datum enter(FunctionRef<Datum()> work);
+void enter_void(FunctionRef<void()> work);
 
 // For destructors that give something back to the server. After an error the abort does that instead.
 void release(FunctionRef<void()> work) noexcept;
@@ -84,3 +85,12 @@ void notice(const std::string& message, const std::string& hint = {});
   }                                                                 \
   }                                                                 \
   static Datum name##_body([[maybe_unused]] FunctionCallInfo fcinfo)
+
+// The same for a procedure, or for a function that returns its rows through a ResultSet. Its body returns nothing.
+#define ER_PROCEDURE(name)                          \
+  static void name##_work(FunctionCallInfo fcinfo); \
+  ER_FUNCTION(name) {                               \
+    name##_work(fcinfo);                            \
+    return 0;                                       \
+  }                                                 \
+  static void name##_work(FunctionCallInfo fcinfo)

@@ -1,14 +1,12 @@
 #include "pg/lookup.h"
 
 #include "base/interrupt.h"
-#include "pg/names.h"
 
 extern "C" {
 #include <access/genam.h>
 #include <access/relscan.h>
 #include <access/tableam.h>
 #include <catalog/pg_am.h>
-#include <utils/rel.h>
 }
 
 namespace er::pg {

@@ -9,11 +9,9 @@ struct ScanKeyData;
 namespace er::pg {
 
 // Finds rows through a btree that begins with the given columns.
-class Lookup {
+class Lookup : boost::noncopyable {
  public:
   Lookup(const Table& table, std::span<const size_t> columns);
-  Lookup(const Lookup&) = delete;
-  Lookup& operator=(const Lookup&) = delete;
   ~Lookup();
 
   static bool is_possible(const Table& table, std::span<const size_t> columns);

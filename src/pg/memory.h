@@ -7,13 +7,11 @@
 namespace er::pg {
 
 // Server memory that is freed all at once.
-class Arena {
+class Arena : boost::noncopyable {
  public:
   Arena()
       : context_(call([] { return AllocSetContextCreate(CurrentMemoryContext, "er arena", ALLOCSET_DEFAULT_SIZES); })) {
   }
-  Arena(const Arena&) = delete;
-  Arena& operator=(const Arena&) = delete;
   ~Arena() {
     release([this] { MemoryContextDelete(context_); });
   }
@@ -26,16 +24,20 @@ class Arena {
 };
 
 // While it lives, the server allocates in the given memory.
-class AllocateIn {
+class AllocateIn : boost::noncopyable {
  public:
   explicit AllocateIn(MemoryContext context) : previous_(MemoryContextSwitchTo(context)) {}
   explicit AllocateIn(const Arena& arena) : AllocateIn(arena.context()) {}
-  AllocateIn(const AllocateIn&) = delete;
-  AllocateIn& operator=(const AllocateIn&) = delete;
   ~AllocateIn() { MemoryContextSwitchTo(previous_); }
 
  private:
   MemoryContext previous_;
+};
+
+// While it lives, the server allocates in memory of its own, which is then freed.
+class ScratchMemory {
+  Arena memory_;
+  AllocateIn scope_{memory_};
 };
 
 // Makes an object that is destroyed with `context`, for state that the server may drop without a last call.

@@ -10,13 +10,10 @@
 #include "pg/snapshot.h"
 
 extern "C" {
-#include <access/htup_details.h>
-#include <access/table.h>
 #include <catalog/objectaddress.h>
 #include <catalog/pg_extension.h>
 #include <commands/extension.h>
 #include <pgtime.h>
-#include <utils/rel.h>
 }
 
 namespace {

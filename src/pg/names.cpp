@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 extern "C" {
-#include <catalog/namespace.h>
 #include <utils/varlena.h>
 }
 

@@ -12,15 +12,13 @@ namespace er::pg {
 namespace {
 
 // A connection to SPI that leaves the caller's memory current.
-class Connection {
+class Connection : boost::noncopyable {
  public:
   Connection() {
     MemoryContext caller = CurrentMemoryContext;
     call([] { SPI_connect(); });
     MemoryContextSwitchTo(caller);
   }
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
   ~Connection() {
     release([] { SPI_finish(); });
   }
@@ -40,17 +38,11 @@ void check(int status) {
 struct Receiver {
   Receiver(const ResultTypes& types, FunctionRef<void(TupleTableSlot*)> visit) : types(types), visit(visit) {
     callbacks.receiveSlot = [](TupleTableSlot* slot, DestReceiver* self) {
-      enter([&]() -> Datum {
-        reinterpret_cast<Receiver*>(self)->receive(slot);
-        return 0;
-      });
+      enter_void([&] { reinterpret_cast<Receiver*>(self)->receive(slot); });
       return true;
     };
     callbacks.rStartup = [](DestReceiver* self, int, TupleDesc result) {
-      enter([&]() -> Datum {
-        reinterpret_cast<Receiver*>(self)->types.check(result);
-        return 0;
-      });
+      enter_void([&] { reinterpret_cast<Receiver*>(self)->types.check(result); });
     };
     callbacks.rShutdown = callbacks.rDestroy = [](DestReceiver*) {};
     callbacks.mydest = DestTuplestore;  // with DestNone SPI would report no rows
@@ -117,7 +109,7 @@ void ResultTypes::check(TupleDesc result) const {
     const FormData_pg_attribute* column = TupleDescAttr(result, i);
     const Oid type = types_[i].first;
     const int32 typmod = types_[i].second;
-    const bool fits = call([&] { return getBaseType(column->atttypid) == getBaseType(type); });
+    const bool fits = base_type(column->atttypid) == base_type(type);
     if (fits && (typmod < 0 || typmod == column->atttypmod)) continue;
     throw Error(
         sqlstate::datatype_mismatch,
@@ -161,8 +153,7 @@ uint64_t PreparedStatement::execute(RowView parameters) {
 }
 
 Columns describe(const std::string& sql) {
-  const Arena memory;
-  const AllocateIn scope(memory);
+  const ScratchMemory scratch;
   RawStmt* statement = parse_select(sql);
   Query* query = nullptr;
   explained(concat("in the query: ", sql), {}, [&] {
@@ -177,8 +168,7 @@ Columns describe(const std::string& sql) {
 }
 
 std::vector<Oid> lock_inputs(const std::string& sql) {
-  const Arena memory;
-  const AllocateIn scope(memory);
+  const ScratchMemory scratch;
   RawStmt* statement = parse_select(sql);
   const List* locked = call([&] {
     List* queries = pg_analyze_and_rewrite_fixedparams(statement, sql.c_str(), nullptr, 0, nullptr);

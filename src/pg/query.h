@@ -2,7 +2,6 @@
 #pragma once
 
 #include <initializer_list>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -55,11 +54,9 @@ uint64_t execute(const std::string& sql, const Parameters& parameters, const Res
                  FunctionRef<void(RowView)> visit);
 
 // A statement that is planned once and run often.
-class PreparedStatement {
+class PreparedStatement : boost::noncopyable {
  public:
   PreparedStatement(const std::string& sql, const std::vector<Oid>& types);
-  PreparedStatement(const PreparedStatement&) = delete;
-  PreparedStatement& operator=(const PreparedStatement&) = delete;
   ~PreparedStatement();
 
   uint64_t execute(RowView parameters);

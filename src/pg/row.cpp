@@ -28,11 +28,11 @@ size_t packed_size_at_most(const Column& column, std::string_view content) {
 
 }  // namespace
 
-Column Column::of(std::string name, Oid type, int32 typmod) {
+Column Column::of(std::string name, Oid type, int32 typmod, std::optional<Oid> collation) {
   Column column{.name = std::move(name), .type = type, .typmod = typmod};
   call([&] {
     get_typlenbyval(type, &column.length, &column.by_value);
-    column.collation = get_typcollation(type);
+    column.collation = collation ? *collation : get_typcollation(type);
     char category = 0;
     bool preferred = false;
     get_type_category_preferred(type, &category, &preferred);
@@ -49,8 +49,8 @@ Columns columns_of(TupleDesc descriptor) {
     if (attribute->attisdropped) {
       columns.push_back({.name = {}, .length = attribute->attlen, .by_value = attribute->attbyval, .is_dropped = true});
     } else {
-      columns.push_back(Column::of(NameStr(attribute->attname), attribute->atttypid, attribute->atttypmod));
-      columns.back().collation = attribute->attcollation;
+      columns.push_back(
+          Column::of(NameStr(attribute->attname), attribute->atttypid, attribute->atttypmod, attribute->attcollation));
     }
   }
   return columns;

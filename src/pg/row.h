@@ -12,7 +12,9 @@
 namespace er::pg {
 
 struct Column {
-  static Column of(std::string name, Oid type, int32 typmod = -1);
+  // Without a collation, it has that of its type.
+  static Column of(std::string name, Oid type, int32 typmod = -1, std::optional<Oid> collation = {});
+  static Column of_key(std::string name) { return of(std::move(name), TEXTOID, -1, C_COLLATION_OID); }
 
   std::string name;
   Oid type = InvalidOid;
@@ -51,6 +53,12 @@ struct RowView {
 
 RowView deform(TupleTableSlot* slot);
 
+// Some values, as a list in braces or from a container. For parameters only.
+struct Values : std::span<const Value> {
+  using span::span;
+  Values(std::initializer_list<Value> values) : span(values.begin(), values.size()) {}
+};
+
 // Room for a row, all NULL at first. It does not own what its values point to.
 class Row {
  public:
@@ -74,6 +82,11 @@ class Row {
   void assign(RowView other) {
     std::copy_n(other.values, size_, values_.get());
     std::copy_n(other.nulls, size_, nulls_.get());
+  }
+  // Sets the first columns, and makes the others NULL.
+  RowView fill(Values values) {
+    for (size_t i = 0; i < size_; ++i) set(i, i < values.size() ? values[i] : Value());
+    return view();
   }
   void clear() { std::fill_n(nulls_.get(), size_, true); }
 
@@ -104,6 +117,13 @@ Value copy_value(const Column& column, Value value);
 
 // Appends the row, detoasted; identical rows give the same bytes. It must start at a multiple of 8 bytes in `out`.
 void pack(std::span<const Column> columns, RowView row, std::string& out);
+
+// The same, in place of what `buffer` held.
+inline std::string_view packed_in(std::string& buffer, std::span<const Column> columns, RowView row) {
+  buffer.clear();
+  pack(columns, row, buffer);
+  return buffer;
+}
 
 // The values point into `packed`, which must be aligned to 8 bytes.
 void unpack(std::span<const Column> columns, const char* packed, Datum* values, bool* nulls);

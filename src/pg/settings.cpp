@@ -5,9 +5,12 @@
 #include <thread>
 #include <utility>
 
+#include "pg/guard.h"
 #include "pg/spill_file.h"
 
 extern "C" {
+#include <utils/bytea.h>
+#include <utils/float.h>
 #include <utils/guc.h>
 }
 
@@ -23,6 +26,8 @@ int work_mem_kb = default_work_mem_kb;
 int threads = 0;
 int path = 0;
 int batch_size = default_batch_size;
+
+auto formats() { return std::tie(DateStyle, IntervalStyle, extra_float_digits, bytea_output, session_timezone); }
 
 }  // namespace
 
@@ -89,5 +94,12 @@ void LocalSettings::pin_formats() {
   };
   for (const auto& [name, value] : formats) set(name, value);
 }
+
+FixedFormats::FixedFormats() : saved_(formats()) {
+  static pg_tz* const utc = call([] { return pg_tzset("GMT"); });  // the one zone that needs no file
+  formats() = std::tuple(USE_ISO_DATES, INTSTYLE_POSTGRES, 1, BYTEA_OUTPUT_HEX, utc);
+}
+
+FixedFormats::~FixedFormats() { formats() = saved_; }
 
 }  // namespace er::pg

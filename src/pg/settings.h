@@ -1,8 +1,10 @@
 #pragma once
 
 #include <string>
+#include <tuple>
 
 #include "base/workspace.h"
+#include "pg/server.h"
 
 namespace er::pg {
 
@@ -19,11 +21,10 @@ Workspace make_workspace();
 int kilobytes_for_rows();
 
 // Changes of settings that last as long as this object.
-class LocalSettings {
+class LocalSettings : boost::noncopyable {
  public:
   LocalSettings();
-  LocalSettings(const LocalSettings&) = delete;
-  LocalSettings& operator=(const LocalSettings&) = delete;
+  LocalSettings(const char* name, const std::string& value) : LocalSettings() { set(name, value); }
   ~LocalSettings();
 
   void set(const char* name, const std::string& value);
@@ -33,6 +34,17 @@ class LocalSettings {
 
  private:
   int level_;
+};
+
+// While it lives, values are written and times reckoned as under LocalSettings::pin_formats. That takes microseconds,
+// too long for each group of an aggregate, so this swaps the server's variables and leaves its settings alone.
+class FixedFormats : boost::noncopyable {
+ public:
+  FixedFormats();
+  ~FixedFormats();
+
+ private:
+  std::tuple<int, int, int, int, pg_tz*> saved_;
 };
 
 }  // namespace er::pg

@@ -5,13 +5,9 @@
 
 extern "C" {
 #include <access/genam.h>
-#include <access/table.h>
-#include <access/xact.h>
 #include <catalog/pg_class.h>
 #include <executor/executor.h>
 #include <utils/fmgroids.h>
-#include <utils/snapmgr.h>
-#include <utils/syscache.h>
 }
 
 namespace er::pg {
@@ -65,10 +61,7 @@ void refuse_newer_tables(const QueryDesc& query) {
 
 void start_executor(QueryDesc* query, int flags) {
   if (innermost != nullptr && query->snapshot != nullptr && IsMVCCSnapshot(query->snapshot)) {
-    enter([&]() -> Datum {
-      refuse_newer_tables(*query);
-      return 0;
-    });
+    enter_void([&] { refuse_newer_tables(*query); });
   }
   (next_executor_start != nullptr ? next_executor_start : standard_ExecutorStart)(query, flags);
 }

@@ -17,7 +17,7 @@ extern "C" {
 namespace er::pg {
 
 // While it lives, it is the server's active snapshot, and every query is checked for tables newer than its snapshot.
-class ReadSnapshot {
+class ReadSnapshot : boost::noncopyable {
  public:
   // Locks what the queries read, and then takes a snapshot that sees all that the transaction has done so far.
   static ReadSnapshot fresh(const std::vector<std::string>& queries = {});
@@ -25,8 +25,6 @@ class ReadSnapshot {
   // For a STABLE function. It locks likewise, but keeps the statement's snapshot unless one of the tables is newer.
   static ReadSnapshot of_statement(const std::vector<std::string>& queries = {});
 
-  ReadSnapshot(const ReadSnapshot&) = delete;
-  ReadSnapshot& operator=(const ReadSnapshot&) = delete;
   ~ReadSnapshot();
 
   // Fresh snapshots that are made directly inside this one will see no more of other transactions than it does.

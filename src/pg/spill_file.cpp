@@ -10,15 +10,13 @@ namespace er::pg {
 namespace {
 
 // Not a BufFile, which would cut its callers' large writes and reads into system calls of 8 kB.
-class TemporaryFile final : public SpillFile {
+class TemporaryFile final : public SpillFile, boost::noncopyable {
  public:
   TemporaryFile()
       : file_(call([] {
           PrepareTempTablespaces();
           return OpenTemporaryFile(false);
         })) {}
-  TemporaryFile(const TemporaryFile&) = delete;
-  TemporaryFile& operator=(const TemporaryFile&) = delete;
   ~TemporaryFile() override {
     release([this] { FileClose(file_); });
   }

@@ -37,13 +37,11 @@ inline constexpr const char* cure_for_damage =
     "er.verify names the damage. er.run with rebuild => true mends what can be worked out again; restore the rest from "
     "a backup.";
 
-class Table {
+class Table : boost::noncopyable {
  public:
   // Rows have the given fields, in their order; by default, all columns. Without a snapshot it takes a fresh one.
   // Reading a row that fails the check is an error.
   explicit Table(Oid relation, const Fields& fields = {}, Snapshot snapshot = nullptr, RowCheck check = {});
-  Table(const Table&) = delete;
-  Table& operator=(const Table&) = delete;
   ~Table();
 
   Relation relation() const { return relation_; }
@@ -77,11 +75,12 @@ class Table {
   Snapshot snapshot_;
 };
 
-// Some values, as a list in braces or from a container. For parameters only.
-struct Values : std::span<const Value> {
-  using span::span;
-  Values(std::initializer_list<Value> values) : span(values.begin(), values.size()) {}
-};
 using Key = Values;
+
+// Quick ways to tell whether a small table has changed. This one appends the names and types of its columns.
+void append_columns(Oid table, std::string& bytes);
+
+// The same, and then its rows as they are stored. Without a snapshot it takes a fresh one.
+void append_stored_rows(Oid table, Snapshot snapshot, std::string& bytes);
 
 }  // namespace er::pg

@@ -9,15 +9,12 @@
 
 extern "C" {
 #include <access/tableam.h>
-#include <access/xact.h>
 #include <executor/executor.h>
 #include <nodes/makefuncs.h>
 #include <parser/parse_coerce.h>
 #include <storage/bufmgr.h>
 #include <storage/lmgr.h>
 #include <tcop/utility.h>
-#include <utils/rel.h>
-#include <utils/snapmgr.h>
 }
 
 namespace er::pg {
@@ -94,7 +91,7 @@ ExprState* compile_fitting(const Column& column) {
   return ExecInitExpr(reinterpret_cast<Expr*>(fitted), nullptr);
 }
 
-class DirectWriter final : public TableWriter {
+class DirectWriter final : public TableWriter, boost::noncopyable {
  public:
   explicit DirectWriter(const Table& table)
       : table_(table), relation_(table.relation()), stored_(RelationGetDescr(relation_)->natts), domain_nulls_(table) {
@@ -114,8 +111,6 @@ class DirectWriter final : public TableWriter {
       if (RelationGetNumberOfBlocks(relation_) == 0) options_ = TABLE_INSERT_SKIP_FSM;
     });
   }
-  DirectWriter(const DirectWriter&) = delete;
-  DirectWriter& operator=(const DirectWriter&) = delete;
   ~DirectWriter() override {
     release([this] {
       ExecCloseIndices(target_);

@@ -32,9 +32,8 @@ bool needs_conversion(std::string_view text) {
 
 }  // namespace
 
-std::string_view detoasted_bytes(Datum value) {
-  const varlena* plain = call([&] { return PG_DETOAST_DATUM_PACKED(value); });
-  return {VARDATA_ANY(plain), VARSIZE_ANY_EXHDR(plain)};
+Datum detoasted_copy(Datum value) {
+  return PointerGetDatum(call([&] { return PG_DETOAST_DATUM_PACKED(value); }));
 }
 
 Datum make_text(std::string_view text) {
@@ -97,7 +96,7 @@ std::string_view from_utf8(std::string_view text) {
 
 std::string_view trimmed(std::string_view text) { return from_utf8(trim(to_utf8(text))); }
 
-Printer::Printer(Oid type) : base_type_(call([&] { return getBaseType(type); })) {
+Printer::Printer(Oid type) : base_type_(base_type(type)) {
   call([&] {
     Oid function = InvalidOid;
     bool is_varlena = false;
@@ -113,6 +112,10 @@ std::string_view Printer::operator()(Datum value) const {
     return padded.substr(0, padded.find_last_not_of(' ') + 1);
   }
   return call([&] { return OutputFunctionCall(&output_, value); });
+}
+
+Oid base_type(Oid type) {
+  return call([&] { return getBaseType(type); });
 }
 
 std::string type_name(Oid type, int32 typmod) {

@@ -13,21 +13,29 @@ namespace er::pg {
 
 using Value = std::optional<Datum>;  // empty for NULL
 
-std::string_view detoasted_bytes(Datum value);
+// For a value of variable length. A copy goes into the current memory.
+Datum detoasted_copy(Datum value);
+inline Datum detoasted(Datum value) {
+  const char* stored = DatumGetPointer(value);
+  return VARATT_IS_EXTERNAL(stored) || VARATT_IS_COMPRESSED(stored) ? detoasted_copy(value) : value;
+}
 
 // The content of a text, bytea or other value of variable length. It may be detoasted into the current memory.
 inline std::string_view view_of(Datum value) {
-  const auto* stored = reinterpret_cast<const varlena*>(DatumGetPointer(value));
-  if (VARATT_IS_EXTERNAL(stored) || VARATT_IS_COMPRESSED(stored)) return detoasted_bytes(value);
+  const auto* stored = reinterpret_cast<const varlena*>(DatumGetPointer(detoasted(value)));
   return {VARDATA_ANY(stored), VARSIZE_ANY_EXHDR(stored)};
 }
 
 // A text or bytea, in the current memory.
 Datum make_text(std::string_view text);
 
+// Values for columns that may be NULL.
 inline Value make_optional_text(const std::optional<std::string>& text) {
   return text ? Value(make_text(*text)) : Value();
 }
+inline Value optional_integer(std::optional<int64_t> number) { return number ? Int64GetDatum(*number) : Value(); }
+inline Value optional_real(std::optional<double> number) { return number ? Float8GetDatum(*number) : Value(); }
+inline Value text_unless_empty(std::string_view text) { return text.empty() ? Value() : make_text(text); }
 
 // One-dimensional arrays without NULLs.
 Datum make_array(std::span<const int16_t> items);
@@ -62,5 +70,6 @@ class Printer {
 };
 
 std::string type_name(Oid type, int32 typmod = -1);
+Oid base_type(Oid type);  // beneath all domains
 
 }  // namespace er::pg

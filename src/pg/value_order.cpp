@@ -1,7 +1,7 @@
 #include "pg/value_order.h"
 
-#include "pg/fixed_formats.h"
 #include "pg/guard.h"
+#include "pg/settings.h"
 
 extern "C" {
 #include <utils/fmgroids.h>
@@ -13,7 +13,7 @@ namespace er::pg {
 namespace {
 
 ValueOrder::Form form_of_text(Oid collation) {
-  if (collation == InvalidOid) return ValueOrder::Form::other;  // the server has the words for this error
+  if (collation == InvalidOid) return ValueOrder::Form::other;  // the server's function raises the right error
   return call([&] {
 #if PG_VERSION_NUM >= 180000
     if (pg_newlocale_from_collation(collation)->collate_is_c) return ValueOrder::Form::bytes;
@@ -25,10 +25,6 @@ ValueOrder::Form form_of_text(Oid collation) {
 }
 
 }  // namespace
-
-Oid base_type(Oid type) {
-  return call([&] { return getBaseType(type); });
-}
 
 ValueOrder::ValueOrder(const Column& column) : length_(column.length), collation_(column.collation) {
   const Oid type = base_type(column.type);

@@ -13,12 +13,6 @@ int three_way(const T& a, const T& b) {
   return static_cast<int>(b < a) - static_cast<int>(a < b);
 }
 
-// For a value of variable length. A copy goes into the current memory.
-inline Datum detoasted(Datum value) {
-  if (!VARATT_IS_EXTERNAL(DatumGetPointer(value)) && !VARATT_IS_COMPRESSED(DatumGetPointer(value))) return value;
-  return PointerGetDatum(call([&] { return PG_DETOAST_DATUM_PACKED(value); }));
-}
-
 // It compares the `key` of values. It lives in the memory that is current when it is made.
 class ValueOrder {
  public:
@@ -69,7 +63,5 @@ class ValueOrder {
   mutable FmgrInfo function_{};
   std::optional<Printer> printer_;
 };
-
-Oid base_type(Oid type);
 
 }  // namespace er::pg

@@ -34,13 +34,10 @@ class Reference : public catalog::Reference {
 };
 
 // All of an entity's references, in the order of their names.
-class References {
+class References : boost::noncopyable {
  public:
   explicit References(const store::View& view);
-  References(const References&) = delete;
-  References& operator=(const References&) = delete;
 
-  bool empty() const { return references_.empty(); }
   std::deque<Reference>& all() { return references_; }
   std::span<Reference* const> of(const catalog::Dataset& dataset) { return by_dataset_[&dataset]; }
 

@@ -94,7 +94,7 @@ void RejectionForecast::note_stored(Record record, const pg::RowView* row) {
     if (row == nullptr) return;
     facts.number = layout_.number_of(*row);
     facts.was_active = layout_.is_active(*row);
-    facts.is_deleted = layout_.state_of(*row) == RecordState::deleted;
+    facts.is_deleted = layout_.is_deleted(*row);
   });
 }
 

@@ -12,8 +12,6 @@ namespace er::quality {
 
 // What tells a row from all others of its entity.
 struct RowName {
-  auto operator<=>(const RowName&) const = default;
-
   std::string_view dataset;
   std::string_view source;
   std::string_view key;

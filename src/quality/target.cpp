@@ -5,7 +5,6 @@
 #include "pg/names.h"
 
 extern "C" {
-#include <utils/acl.h>
 #include <utils/rls.h>
 }
 

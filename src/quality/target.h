@@ -1,7 +1,6 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_set.hpp>
-#include <memory>
 #include <optional>
 #include <string>
 

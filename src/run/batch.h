@@ -20,13 +20,13 @@ struct LoggedStep {
   std::chrono::steady_clock::duration elapsed{};
 };
 
-// Adds the time for which it lives to a step.
-class StepTimer {
+// A step, to which it adds the time for which it lives.
+class TimedStep : boost::noncopyable {
  public:
-  explicit StepTimer(LoggedStep& step) : step_(step) {}
-  StepTimer(const StepTimer&) = delete;
-  StepTimer& operator=(const StepTimer&) = delete;
-  ~StepTimer() { step_.elapsed += std::chrono::steady_clock::now() - start_; }
+  explicit TimedStep(LoggedStep& step) : step_(step) {}
+  ~TimedStep() { step_.elapsed += std::chrono::steady_clock::now() - start_; }
+  LoggedStep& operator*() const { return step_; }
+  LoggedStep* operator->() const { return &step_; }
 
  private:
   LoggedStep& step_;

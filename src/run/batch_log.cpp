@@ -3,14 +3,7 @@
 #include <array>
 
 #include "pg/lookup.h"
-#include "pg/optional_value.h"
 #include "pg/table_writer.h"
-
-extern "C" {
-#include <access/xact.h>
-#include <utils/snapmgr.h>
-#include <utils/timestamp.h>
-}
 
 namespace er::run {
 namespace {

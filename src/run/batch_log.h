@@ -7,7 +7,7 @@
 
 namespace er::run {
 
-// A row of `batches`, as far as later batches care.
+// What later batches need of a row of `batches`.
 struct LoggedBatch {
   int64_t id = 0;
   std::string kind;
@@ -18,7 +18,7 @@ struct LoggedBatch {
   std::optional<int64_t> as_of;
 };
 
-// What is said of a batch beside its steps.
+// What a batch's own row of `batches` holds beside its counts.
 struct BatchEntry {
   std::string kind;
   int64_t parent = 0;
@@ -28,6 +28,7 @@ struct BatchEntry {
   int64_t started_at = 0;
 };
 
+// The counts of a batch's staging steps, and those of its golden table.
 struct Totals {
   explicit Totals(const Batch& batch);
 

@@ -1,86 +1,64 @@
 #include "run/batch_shell.h"
 
+#include "pg/cast.h"
+#include "pg/names.h"
 #include "pg/snapshot.h"
-#include "run/verify/mending.h"
-
-extern "C" {
-#include <access/xact.h>
-#include <nodes/parsenodes.h>
-#include <optimizer/optimizer.h>
-#include <tcop/pquery.h>
-#include <utils/timestamp.h>
-}
+#include "run/transactions.h"
+#include "run/verify/damage.h"
 
 namespace er::run {
+namespace {
 
-OpenBatch::OpenBatch(catalog::Entity& entity, const BatchLog& log, BatchEntry& entry)
-    : log(log), entry(entry), batch(entity, log.next_id(), entry.as_of.value_or(entry.started_at)) {
-  batch.view.progress.begin(entry.kind);
+std::string run_in(catalog::Entity& entity, const BatchCall& call, BatchEntry& entry,
+                   FunctionRef<std::string(OpenBatch&)> work) {
+  const auto snapshot = pg::ReadSnapshot::fresh();
+  std::optional<Mending> mending;
+  if (call.rebuilds) mending.emplace(entity);
+  const BatchLog log(entity);
+  log.refuse_stale_snapshot();
+  if (call.kind != "rollback") log.refuse_unfinished();
+  log.refuse_to_repeat();
+  entry.parent = log.head().id;
+  entry.as_of = log.head().as_of;
+  OpenBatch batch(entity, log, entry);
+
+  const std::string summary = work(batch);
+  batch.writer.changes.write(batch.view);
+  if (mending) mending->finish(batch);
+  log.write(batch, entry);
+  return summary.empty() ? "" : concat(entity.name(), ", batch ", batch.id, ": ", summary);
 }
 
-// That the transaction has no ID proves nothing, as NOTIFY and writes to foreign tables assign none. So this call must
-// be all that the client has sent, with no argument that could do such work.
-bool may_commit(FunctionCallInfo call) {
-  if (call->context == nullptr || call->context->type != T_CallContext ||
-      reinterpret_cast<CallContext*>(call->context)->atomic)
-    return false;
-  return pg::call([&] {
-    if (ActivePortal == nullptr || IsInTransactionBlock(true) || TransactionIdIsValid(GetTopTransactionIdIfAny()))
-      return false;
-    const PlannedStmt* sent = PortalGetPrimaryStmt(ActivePortal);
-    if (sent == nullptr || sent->utilityStmt == nullptr || sent->utilityStmt->type != T_CallStmt) return false;
-    const FuncExpr* called = reinterpret_cast<CallStmt*>(sent->utilityStmt)->funcexpr;
-    return called->funcid == call->flinfo->fn_oid &&
-           !contain_volatile_functions(reinterpret_cast<::Node*>(called->args));
-  });
+}  // namespace
+
+OpenBatch::OpenBatch(const catalog::Entity& entity, const BatchLog& log, BatchEntry& entry)
+    : Batch(entity, log.next_id(), entry.as_of.value_or(entry.started_at)), log(log), entry(entry) {
+  view.progress.begin(entry.kind);
 }
 
-void commit() {
-  const pg::AllocateIn caller(CurrentMemoryContext);
-  pg::call([] {
-    SPI_connect_ext(SPI_OPT_NONATOMIC);
-    SPI_commit();
-    SPI_finish();
-  });
-}
-
-void run_batch(const BatchCall& call, FunctionRef<void(OpenBatch&)> work) {
+void run_batch(const BatchCall& call, FunctionRef<std::string(OpenBatch&)> work) {
   const bool logs_failure = call.logs_failure_of != nullptr && may_commit(call.logs_failure_of);
+  std::string summary;
   std::exception_ptr failure;
   try {
     {
       Session session(call.entity, call.access, call.locking);
       BatchEntry entry{.kind = call.kind, .comment = call.comment, .started_at = GetCurrentTimestamp()};
-      const auto run = [&] {
-        const auto snapshot = pg::ReadSnapshot::fresh();
-        std::optional<Mending> mending;
-        if (call.rebuilds) mending.emplace(session.entity());
-        const BatchLog log(session.entity());
-        log.refuse_stale_snapshot();
-        if (call.kind != "rollback") log.refuse_unfinished();
-        log.refuse_to_repeat();
-        entry.parent = log.head().id;
-        entry.as_of = log.head().as_of;
-        OpenBatch open(session.entity(), log, entry);
-
-        work(open);
-        open.batch.writer.changes.write(open.batch.view);
-        if (mending) mending->finish(open.batch);
-        log.write(open.batch, entry);
-      };
-      if (!logs_failure) return run();
+      const auto run = [&] { summary = run_in(session.entity(), call, entry, work); };
       try {
-        return pg::in_subtransaction(run);
+        logs_failure ? pg::in_subtransaction(run) : run();
       } catch (const std::exception& error) {
+        if (!logs_failure) throw;
         failure = std::current_exception();
         BatchLog(session.entity()).write_failure(entry, error.what());
       }
     }
-    commit();
+    if (failure) commit();
   } catch (...) {
     if (!failure) throw;  // else the first error is the one that matters
   }
-  std::rethrow_exception(failure);
+  if (failure) std::rethrow_exception(failure);
+  if (!summary.empty()) pg::notice(summary);
 }
 
 void log_failure(const std::string& entity, const std::string& kind, int64_t started_at, const std::string& message) {
@@ -100,6 +78,36 @@ void read_entity(const std::string& entity, catalog::Access access, FunctionRef<
   Session session(entity, access, Locking::none());
   const BatchLog log(session.entity());
   work(store::View(session.entity(), log.next_id(), log.head().as_of.value_or(GetCurrentTimestamp())));
+}
+
+void OpenBatch::set_business_date(const pg::Arguments& arguments, size_t position) {
+  const std::optional<int64_t> in_effect = log.head().as_of;
+  TimestampTz as_of = in_effect.value_or(GetCurrentTransactionStartTimestamp());
+  if (const pg::Value given = arguments[position]) {
+    pg::explained("in as_of", "Give a date or a time, such as '2030-01-31'.", [&] {
+      pg::Cast cast = pg::Cast::of_argument(arguments.type(position), pg::Column::of("as_of", TIMESTAMPTZOID));
+      as_of = DatumGetTimestampTz(cast(*given).value_or(as_of));
+    });
+  }
+  const pg::Printer print(TIMESTAMPTZOID);
+  if (TIMESTAMP_NOT_FINITE(as_of)) {
+    throw Error(sqlstate::invalid_parameter_value, concat("as_of is ", print(TimestampTzGetDatum(as_of))),
+                "Give a real date.");
+  }
+  if (in_effect && as_of < *in_effect) {
+    // now() is when the transaction began, which may be before a run that this one has waited for.
+    if (as_of != GetCurrentTransactionStartTimestamp() || *in_effect > GetCurrentTimestamp()) {
+      LoggedBatch earlier = log.head();
+      while (earlier.as_of > as_of) earlier = log.parent_of(earlier);
+      throw Error(sqlstate::invalid_parameter_value,
+                  concat("as_of ", print(TimestampTzGetDatum(as_of)), " precedes ",
+                         print(TimestampTzGetDatum(*in_effect)), ", that of the run in effect"),
+                  concat("To load that date, first undo the later runs: CALL er.rollback(", pg::literal(entity.name()),
+                         ", to_batch => ", earlier.id, ")."));
+    }
+    as_of = *in_effect;
+  }
+  entry.as_of = view.as_of = as_of;
 }
 
 }  // namespace er::run

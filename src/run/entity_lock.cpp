@@ -17,8 +17,8 @@ constexpr uint16 lock_kind = 0x4552;
 
 [[noreturn]] void fail_as_busy(const catalog::Entity& entity) {
   std::string holder = "another session";
-  pg::LocalSettings settings;
-  settings.set("search_path", "pg_catalog, pg_temp");  // this is still the caller, who must meet nothing of the owner's
+  // This runs with the caller's rights, so no name may resolve to something that the owner has made.
+  const pg::LocalSettings setting("search_path", "pg_catalog, pg_temp");
   pg::execute("SELECT er_internal.describe_lock_holder($1)", {{OIDOID, ObjectIdGetDatum(entity.marker())}}, {TEXTOID},
               [&](pg::RowView row) { holder = row[0] ? row.text(0) : holder; });
   throw Error(sqlstate::lock_not_available,
@@ -35,8 +35,7 @@ bool acquire(const LOCKTAG& tag, std::optional<std::chrono::milliseconds> limit)
   if (!limit || limit->count() == 0) return false;
   try {
     pg::in_subtransaction([&] {
-      pg::LocalSettings settings;
-      settings.set("lock_timeout", concat(limit->count() < INT_MAX ? limit->count() : 0));
+      const pg::LocalSettings setting("lock_timeout", concat(limit->count() < INT_MAX ? limit->count() : 0));
       request(true);
     });
     return true;

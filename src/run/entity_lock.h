@@ -12,11 +12,9 @@ namespace er::run {
 void take_lock(const catalog::Entity& entity, std::optional<std::chrono::milliseconds> limit);
 
 // Keeps the lock that a session has taken, through commits.
-class LastingLock {
+class LastingLock : boost::noncopyable {
  public:
   explicit LastingLock(const catalog::Entity& entity);
-  LastingLock(const LastingLock&) = delete;
-  LastingLock& operator=(const LastingLock&) = delete;
   ~LastingLock();
 
  private:

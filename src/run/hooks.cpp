@@ -7,7 +7,6 @@
 #include "pg/snapshot.h"
 
 extern "C" {
-#include <catalog/namespace.h>
 #include <catalog/pg_proc.h>
 #include <parser/parse_func.h>
 #include <utils/varlena.h>
@@ -49,7 +48,7 @@ bool has_hooks(const catalog::Entity& entity, std::string_view point) {
 void call_hooks(Batch& batch, const std::string& point, const std::optional<std::string>& source,
                 const std::optional<std::string>& relation) {
   if (!has_hooks(batch.entity, point)) return;
-  const StepTimer timer(batch.add_step(point, source.value_or("")));
+  const TimedStep timer(batch.add_step(point, source.value_or("")));
   batch.view.progress.begin(point);
   for (const catalog::Hook& hook : batch.view.config.hooks) {
     if (hook.point != point) continue;

@@ -1,9 +1,10 @@
 #include "run/inputs.h"
 
-#include "pg/names.h"
+#include <set>
+
+#include "run/session.h"
 
 extern "C" {
-#include <catalog/namespace.h>
 #include <utils/varlena.h>
 }
 
@@ -16,6 +17,21 @@ void add_query(std::vector<std::string>& queries, const std::string& name) {
     return RangeVarGetRelid(makeRangeVarFromNameList(textToQualifiedNameList(DatumGetTextPP(given))), NoLock, true);
   });
   if (OidIsValid(relation)) queries.push_back(concat("TABLE ", name));
+}
+
+std::set<std::string> targets_of(const std::string& entity) {
+  Session session(entity, catalog::Access::runner, Locking::none());
+  std::set<std::string> targets;
+  for (const catalog::Reference& reference : session.entity().config().references)
+    targets.insert(reference.target_entity);
+  return targets;
+}
+
+void place(const std::string& entity, std::set<std::string>& waiting, std::vector<std::string>& ordered) {
+  if (waiting.erase(entity) == 0) return;
+  pg::call([] { check_stack_depth(); });
+  for (const std::string& target : targets_of(entity)) place(target, waiting, ordered);
+  ordered.push_back(entity);
 }
 
 }  // namespace
@@ -34,6 +50,14 @@ std::vector<std::string> queries_of_pairs(const catalog::Entity& entity) {
     if (rule.method == catalog::MatchRule::Method::pairs) add_query(queries, rule.relation);
   }
   return queries;
+}
+
+std::vector<std::string> referenced_first(std::vector<std::string> entities) {
+  std::ranges::sort(entities);
+  std::set<std::string> waiting(entities.begin(), entities.end());
+  std::vector<std::string> ordered;
+  for (const std::string& entity : entities) place(entity, waiting, ordered);
+  return ordered;
 }
 
 }  // namespace er::run

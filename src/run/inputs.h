@@ -1,4 +1,4 @@
-// The users' relations that an entity reads.
+// What an entity reads: users' relations, and other entities.
 #pragma once
 
 #include <string>
@@ -11,5 +11,9 @@ namespace er::run {
 // A query for each relation, to lock it by. One that is missing is left out, as a hook may yet make it.
 std::vector<std::string> queries_of_sources(const catalog::Entity& entity);
 std::vector<std::string> queries_of_pairs(const catalog::Entity& entity);
+
+// Sorts the entities by name, but puts each after those that it refers to, as far as cycles allow. The caller must be
+// allowed to run each.
+std::vector<std::string> referenced_first(std::vector<std::string> entities);
 
 }  // namespace er::run

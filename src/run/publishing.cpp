@@ -91,12 +91,11 @@ Published Publishing::publish(store::Output& output, std::unique_ptr<store::Scop
 }
 
 void log_publishing(Batch& batch, FunctionRef<Published()> publish) {
-  LoggedStep& step = batch.add_step("survive");
-  const StepTimer timer(step);
+  const TimedStep step(batch.add_step("survive"));
   const Published counts = publish();
-  if (counts.empty()) step.skipped = "no cluster changed";
+  if (counts.empty()) step->skipped = "no cluster changed";
   for (size_t i = 0; i < counts.size(); ++i)
-    (i == 0 ? step : batch.add_step("survive", {}, batch.view.config.datasets[i].name)).counts = counts[i];
+    (i == 0 ? *step : batch.add_step("survive", {}, batch.view.config.datasets[i].name)).counts = counts[i];
 }
 
 }  // namespace er::run

@@ -3,12 +3,8 @@
 #include "pg/arguments.h"
 #include "pg/snapshot.h"
 #include "run/batch_shell.h"
-#include "run/entity_order.h"
 #include "run/inputs.h"
-
-extern "C" {
-#include <utils/timestamp.h>
-}
+#include "run/transactions.h"
 
 namespace er::run {
 namespace {
@@ -36,7 +32,7 @@ void lock_with_inputs(const std::string& entity, Locking locking) {
 }  // namespace
 
 // The whole group is one transaction over one snapshot, so that references and their targets are never out of step.
-ER_FUNCTION(er_run_group) {
+ER_PROCEDURE(er_run_group) {
   const pg::Arguments arguments(fcinfo);
   const std::vector<std::string> entities = referenced_first(entities_of(arguments.text(0)));
   pg::Parameters parameters{
@@ -51,10 +47,7 @@ ER_FUNCTION(er_run_group) {
       pg::execute("CALL er.run($1, $2, validate => $3, wait => $4)", parameters);
     }
   };
-  if (!may_commit(fcinfo)) {
-    run_all();
-    return 0;
-  }
+  if (!may_commit(fcinfo)) return run_all();
   const int64_t started_at = GetCurrentTimestamp();
   try {
     pg::in_subtransaction(run_all);
@@ -62,7 +55,6 @@ ER_FUNCTION(er_run_group) {
     log_failure(running, "run", started_at, error.what());
     throw;
   }
-  return 0;
 }
 
 }  // namespace er::run

@@ -2,7 +2,7 @@
 #include "catalog/entity.h"
 #include "pg/names.h"
 #include "pg/snapshot.h"
-#include "run/business_date.h"
+#include "run/batch_shell.h"
 #include "run/inputs.h"
 #include "run/steps.h"
 
@@ -41,9 +41,8 @@ std::string changes_in(const store::Counts& counts) {
 
 std::string summary_of(Batch& batch, const Steps& steps) {
   const auto [rows, golden] = Totals(batch);
-  std::string text =
-      concat(batch.entity.name(), ", batch ", batch.id, ": ", rows.read, " rows read; records: ", changes_in(rows),
-             ", ", rows.rejected, " rejected; golden: ", changes_in(golden));
+  std::string text = concat(rows.read, " rows read; records: ", changes_in(rows), ", ", rows.rejected,
+                            " rejected; golden: ", changes_in(golden));
   for (const LoggedStep& step : batch.steps) {
     const store::Counts& counts = step.counts;
     if (step.name == "survive" && !step.dataset.empty() && counts.inserted + counts.updated + counts.deleted > 0)
@@ -57,30 +56,27 @@ std::string summary_of(Batch& batch, const Steps& steps) {
 }
 
 // The entity is the first argument, as_of the second, and rebuild and wait are the last.
-Datum run_steps(FunctionCallInfo call, const char* kind,
-                FunctionRef<void(Steps&, const catalog::Entity&, const pg::Arguments&)> work) {
+void run_steps(FunctionCallInfo call, const char* kind,
+               FunctionRef<void(Steps&, const catalog::Entity&, const pg::Arguments&)> work) {
   const pg::Arguments arguments(call);
-  std::string summary;
-  run_batch({.entity = arguments.text(0),
-             .kind = kind,
-             .locking = Locking::of(arguments.required(arguments.size() - 1)),
-             .rebuilds = arguments.flag(arguments.size() - 2),
-             .logs_failure_of = call},
-            [&](OpenBatch& open) {
-              set_business_date(open, arguments, 1);
-              Steps steps(open.batch);
-              work(steps, open.batch.entity, arguments);
-              steps.finish();
-              summary = summary_of(open.batch, steps);
-            });
-  pg::notice(summary);
-  return 0;
+  const BatchCall batch_call{.entity = arguments.text(0),
+                             .kind = kind,
+                             .locking = Locking::of(arguments.required(arguments.size() - 1)),
+                             .rebuilds = arguments.flag(arguments.size() - 2),
+                             .logs_failure_of = call};
+  run_batch(batch_call, [&](OpenBatch& batch) {
+    batch.set_business_date(arguments, 1);
+    Steps steps(batch);
+    work(steps, batch.entity, arguments);
+    steps.finish();
+    return summary_of(batch, steps);
+  });
 }
 
 }  // namespace
 
-ER_FUNCTION(er_run) {
-  return run_steps(fcinfo, "run", [](Steps& steps, const catalog::Entity& entity, const pg::Arguments& arguments) {
+ER_PROCEDURE(er_run) {
+  run_steps(fcinfo, "run", [](Steps& steps, const catalog::Entity& entity, const pg::Arguments& arguments) {
     StageOptions options = stage_options(entity, arguments);
     options.later_inputs = queries_of_pairs(entity);
     steps.stage(options);
@@ -89,23 +85,22 @@ ER_FUNCTION(er_run) {
   });
 }
 
-ER_FUNCTION(er_stage) {
-  return run_steps(fcinfo, "stage", [](Steps& steps, const catalog::Entity& entity, const pg::Arguments& arguments) {
+ER_PROCEDURE(er_stage) {
+  run_steps(fcinfo, "stage", [](Steps& steps, const catalog::Entity& entity, const pg::Arguments& arguments) {
     steps.stage(stage_options(entity, arguments));
   });
 }
 
-ER_FUNCTION(er_merge_records) {
-  return run_steps(fcinfo, "merge_records",
-                   [](Steps& steps, const catalog::Entity& entity, const pg::Arguments& arguments) {
-                     for (const std::string& query : queries_of_pairs(entity)) pg::lock_inputs(query);
-                     pg::ReadSnapshot::renew();
-                     steps.merge(guards_to_skip(entity, arguments.optional_text(2)), arguments.flag(3));
-                   });
+ER_PROCEDURE(er_merge_records) {
+  run_steps(fcinfo, "merge_records", [](Steps& steps, const catalog::Entity& entity, const pg::Arguments& arguments) {
+    for (const std::string& query : queries_of_pairs(entity)) pg::lock_inputs(query);
+    pg::ReadSnapshot::renew();
+    steps.merge(guards_to_skip(entity, arguments.optional_text(2)), arguments.flag(3));
+  });
 }
 
-ER_FUNCTION(er_survive_records) {
-  return run_steps(fcinfo, "survive_records", [](Steps& steps, const catalog::Entity&, const pg::Arguments& arguments) {
+ER_PROCEDURE(er_survive_records) {
+  run_steps(fcinfo, "survive_records", [](Steps& steps, const catalog::Entity&, const pg::Arguments& arguments) {
     steps.survive(arguments.flag(2));
   });
 }

@@ -8,8 +8,6 @@
 
 extern "C" {
 #include <tcop/utility.h>
-#include <utils/snapmgr.h>
-#include <utils/timestamp.h>
 }
 
 namespace er::run {
@@ -37,8 +35,9 @@ Locking Locking::of(Datum interval) {
 }
 
 Session::Session(const std::string& entity, catalog::Access needed, Locking locking) {
+  using enum Locking::Mode;
   check_access(entity_.emplace(entity), needed);
-  if (locking.locks) {
+  if (locking.mode == takes_lock) {
     pg::call([] { PreventCommandIfReadOnly("a change of an entity"); });
     // The entity may have been changed, or dropped and made again, while this waited.
     for (Oid locked = InvalidOid; locked != entity_->marker(); check_access(entity_.emplace(entity), needed)) {
@@ -50,15 +49,15 @@ Session::Session(const std::string& entity, catalog::Access needed, Locking lock
                   concat("entity ", quoted_name(entity), " is in the middle of a batch"),
                   "A hook or trigger cannot change the entity whose batch has called it.");
     }
-  } else if (locking.only_reads) {
+  } else if (locking.mode == only_reads) {
     entity_->forget_config();
     entity_->read_under(GetActiveSnapshot());
   }
   become_owner();
-  if (locking.locks) migrate(*entity_);
+  if (locking.mode == takes_lock) migrate(*entity_);
   follow_search_path();
   pg::pin_extension_settings(*settings_);
-  if (!locking.only_reads) open_entities.insert(marked_open_ = entity_->marker());
+  if (locking.mode != only_reads) open_entities.insert(marked_open_ = entity_->marker());
 }
 
 // As REFRESH MATERIALIZED VIEW does. Restricted mode keeps the owner's code from leaving anything behind that would

@@ -13,21 +13,20 @@ namespace er::run {
 
 // Whether a call takes the entity's lock, and how long it waits for that.
 struct Locking {
-  static Locking none() { return {.locks = false}; }                            // for calls that only read
-  static Locking endless() { return {}; }                                       // but for lock_timeout
-  static Locking of_worker() { return {.locks = false, .only_reads = false}; }  // its leader holds the lock
+  enum class Mode { takes_lock, under_leaders_lock, only_reads };
+
+  static Locking none() { return {Mode::only_reads}; }
+  static Locking of_worker() { return {Mode::under_leaders_lock}; }
+  static Locking endless() { return {}; }  // only lock_timeout ends the wait
   static Locking of(Datum interval);
 
-  bool locks = true;
-  bool only_reads = !locks;
+  Mode mode = Mode::takes_lock;
   std::optional<std::chrono::milliseconds> limit = {};
 };
 
-class Session {
+class Session : boost::noncopyable {
  public:
   Session(const std::string& entity, catalog::Access needed, Locking locking);
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
   ~Session();
 
   catalog::Entity& entity() { return *entity_; }

@@ -5,7 +5,7 @@
 #include "run/hooks.h"
 #include "run/merger.h"
 #include "run/publishing.h"
-#include "run/verify/mending.h"
+#include "run/verify/damage.h"
 #include "survive/publish/publisher.h"
 
 namespace er::run {
@@ -49,11 +49,10 @@ void Steps::remove_stray_members() {
 }
 
 void Steps::store_given_pairs(const catalog::MatchRule& rule, bool skips_guard) {
-  LoggedStep& step = batch_.add_step("pairs", rule.name);
-  const StepTimer timer(step);
+  const TimedStep step(batch_.add_step("pairs", rule.name));
   match::GivenPairs pairs(view_, rule);
   match::GivenPairs::Stored stored = pairs.store(batch_.writer);
-  step.counts = stored.counts;
+  step->counts = stored.counts;
   if (const LoadCounts& given = pairs.counts(); given.faulty > 0) {
     batch_.remarks.push_back(
         concat("unusable pairs of rule ", quoted_name(rule.name), ": ", given.faulty, " (", given.first_fault, ")"));
@@ -63,12 +62,11 @@ void Steps::store_given_pairs(const catalog::MatchRule& rule, bool skips_guard) 
 }
 
 size_t train(Batch& batch, match::FuzzyRule& rule) {
-  LoggedStep& step = batch.add_step("train", rule.name());
-  const StepTimer timer(step);
+  const TimedStep step(batch.add_step("train", rule.name()));
   const size_t count = rule.train();
-  step.counts.read = static_cast<int64_t>(count);
+  step->counts.read = static_cast<int64_t>(count);
   if (count == 0) {
-    step.skipped = "no record to learn from";
+    step->skipped = "no record to learn from";
   } else {
     rule.store_model(batch.writer);
   }
@@ -87,16 +85,15 @@ void Steps::merge(const std::vector<std::string>& skip_guard, bool rebuild) {
     for (match::FuzzyRule* rule : merger.matcher().rules_of<match::FuzzyRule>()) {
       if (rule->model_digest().empty()) train(batch_, *rule);
     }
-    LoggedStep& step = batch_.add_step("merge");
-    const StepTimer timer(step);
+    const TimedStep step(batch_.add_step("merge"));
     const std::string stamp = merger.stamp();
     const bool rules_changed = applied_.stamp_of(merge_subject) != stamp;
     if (rules_changed || rebuild) match::put_rules_into_effect(view_, batch_.writer);
     if (rules_changed || rebuild || !backlog_.records.to_match.empty()) {
-      merge_changed(merger, rules_changed || rebuild, rules_changed, step);
+      merge_changed(merger, rules_changed || rebuild, rules_changed, *step);
       applied_.set(batch_.writer, merge_subject, stamp);
     } else {
-      step.skipped = "no record changed";
+      step->skipped = "no record changed";
     }
   }
   if (has_hooks(batch_.entity, "post_merge")) scope_.reset();  // a hook may want the tables that the scope holds open
@@ -108,9 +105,8 @@ bool Steps::merge_again(std::vector<store::RecordNo> records) {
   Merger merger(view_, *scope_);
   append(backlog_.records.to_match, std::move(records));
   if (has_earlier_changes_ || applied_.stamp_of(merge_subject) != merger.stamp()) return false;
-  LoggedStep& step = batch_.add_step("merge");
-  const StepTimer timer(step);
-  merge_changed(merger, false, false, step);
+  const TimedStep step(batch_.add_step("merge"));
+  merge_changed(merger, false, false, *step);
   return true;
 }
 

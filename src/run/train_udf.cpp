@@ -26,28 +26,22 @@ catalog::MatchRules rules_to_train(const catalog::Configuration& config, const s
 
 }  // namespace
 
-ER_FUNCTION(er_train) {
+ER_PROCEDURE(er_train) {
   const pg::Arguments arguments(fcinfo);
-  std::string summary;
-  run_batch({.entity = arguments.text(0),
-             .kind = "train",
-             .locking = Locking::of(arguments.required(2)),
-             .logs_failure_of = fcinfo},
-            [&](OpenBatch& open) {
-              Batch& batch = open.batch;
-              size_t count = 0;
-              for (const catalog::MatchRule& rule : rules_to_train(batch.view.config, arguments.optional_text(1))) {
-                match::FuzzyRule compiled(batch.view, rule);
-                count = train(batch, compiled);
-              }
-              summary = concat(batch.entity.name(), ", batch ", batch.id, ": ",
-                               count == 0 ? "no record is staged, so nothing was learned"
-                               : batch.writer.has_changed_data
-                                   ? concat("trained on ", count, " records; the next run applies it")
-                                   : concat("trained on ", count, " records; nothing has changed"));
-            });
-  pg::notice(summary);
-  return 0;
+  const BatchCall call{.entity = arguments.text(0),
+                       .kind = "train",
+                       .locking = Locking::of(arguments.required(2)),
+                       .logs_failure_of = fcinfo};
+  run_batch(call, [&](OpenBatch& batch) -> std::string {
+    size_t count = 0;
+    for (const catalog::MatchRule& rule : rules_to_train(batch.view.config, arguments.optional_text(1))) {
+      match::FuzzyRule compiled(batch.view, rule);
+      count = train(batch, compiled);
+    }
+    if (count == 0) return "no record is staged, so nothing was learned";
+    return concat("trained on ", count, " records; ",
+                  batch.writer.has_changed_data ? "the next run applies it" : "nothing has changed");
+  });
 }
 
 }  // namespace er::run

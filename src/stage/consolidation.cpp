@@ -7,9 +7,9 @@ using quality::RejectionForecast;
 using quality::SourceKey;
 
 void Consolidation::recheck_referring(Feeds feeds, FunctionRef<bool(Reference&, SourceKey)> is_concerned) const {
-  relations_.references().scan(
+  dependencies_.references().scan(
       [&](Reference& reference, SourceKey key) {
-        return is_concerned(reference, key) && relations_.is_missing(reference, key);
+        return is_concerned(reference, key) && dependencies_.is_missing(reference, key);
       },
       [&](const catalog::Dataset& dataset, pg::RowView record) {
         const std::string_view source = store::RecordLayout(dataset).source_of(record);
@@ -21,7 +21,7 @@ void Consolidation::recheck_referring(Feeds feeds, FunctionRef<bool(Reference&, 
 
 void Consolidation::follow_other_entities(Feeds feeds, const quality::References::Changes& losses) const {
   if (std::ranges::all_of(losses, [&](const auto& loss) { return loss.second.empty(); }) &&
-      (!distrusts_stored_ || std::ranges::all_of(relations_.references().all(), &Reference::is_internal))) {
+      (!distrusts_stored_ || std::ranges::all_of(dependencies_.references().all(), &Reference::is_internal))) {
     return;
   }
   recheck_referring(feeds, [&](const Reference& reference, SourceKey key) {
@@ -31,7 +31,7 @@ void Consolidation::follow_other_entities(Feeds feeds, const quality::References
 }
 
 int64_t Consolidation::follow_own_records(Feeds feeds) const {
-  if (!relations_.needs_own_preview()) return 0;
+  if (!dependencies_.needs_own_preview()) return 0;
   std::map<std::string_view, FeedRows*> own_feeds;
   RejectionForecast::Sources retried_sources;
   for (FeedRows* rows : feeds) {
@@ -42,7 +42,7 @@ int64_t Consolidation::follow_own_records(Feeds feeds) const {
   int64_t count = 0;
   const auto show_rows = [&](RejectionForecast::AddRow add) {
     for (FeedRows* rows : feeds) {
-      if (!relations_.needs_preview(*rows->feed.dataset)) continue;
+      if (!dependencies_.needs_preview(*rows->feed.dataset)) continue;
       view_.progress.begin(concat("consolidate ", rows->feed.source));
       rows->preview([&](const store::Versions& versions) {
         ++count;
@@ -51,9 +51,9 @@ int64_t Consolidation::follow_own_records(Feeds feeds) const {
     }
     view_.progress.begin("consolidate");
   };
-  relations_.make_forecast(show_rows, retried_sources, distrusts_stored_);
+  dependencies_.make_forecast(show_rows, retried_sources, distrusts_stored_);
 
-  RejectionForecast& forecast = relations_.forecast();
+  RejectionForecast& forecast = dependencies_.forecast();
   if (forecast.has_scanned_stored()) {
     recheck_referring(feeds, [](const Reference& reference, SourceKey) { return reference.is_internal; });
   }
@@ -72,12 +72,12 @@ int64_t Consolidation::follow_own_records(Feeds feeds) const {
 
 void Consolidation::follow_parents(FeedRows& children) const {
   // Where there was no preview, the parents have been loaded by now, so the forecast goes by what is stored.
-  if (!relations_.has_forecast()) relations_.make_forecast([](RejectionForecast::AddRow) {}, {}, false);
+  if (!dependencies_.has_forecast()) dependencies_.make_forecast([](RejectionForecast::AddRow) {}, {}, false);
   store::Records& records = children.records;
   if (records.is_unfilled()) return;
   const std::string& source = children.feed.source;
   const Datum source_name = pg::make_text(source);
-  RejectionForecast& forecast = relations_.forecast();
+  RejectionForecast& forecast = dependencies_.forecast();
   if (distrusts_stored_) {  // rows that were let in unchecked may have no parent at all
     return records.find(tables.records.by_parent, {source_name}, [&](const pg::StoredRow& child) {
       const quality::RecordOutcome parent = forecast.outcome_of({source, child.text(records.layout().parent)});

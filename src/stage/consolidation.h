@@ -1,6 +1,6 @@
 #pragma once
 
-#include "quality/relations.h"
+#include "quality/dependencies.h"
 #include "stage/feed_rows.h"
 
 namespace er::stage {
@@ -9,8 +9,8 @@ namespace er::stage {
 class Consolidation {
  public:
   // `distrusts_stored` says that the stored rows' parents and references have not been checked under today's rules.
-  Consolidation(const store::View& view, quality::Relations& relations, bool distrusts_stored)
-      : view_(view), relations_(relations), distrusts_stored_(distrusts_stored) {}
+  Consolidation(const store::View& view, quality::Dependencies& dependencies, bool distrusts_stored)
+      : view_(view), dependencies_(dependencies), distrusts_stored_(distrusts_stored) {}
 
   // These take the rows of all feeds, in the order of loading, while none is written yet.
   using Feeds = std::span<FeedRows* const>;
@@ -24,7 +24,7 @@ class Consolidation {
   void recheck_referring(Feeds feeds, FunctionRef<bool(quality::Reference&, quality::SourceKey)> is_concerned) const;
 
   const store::View& view_;
-  quality::Relations& relations_;
+  quality::Dependencies& dependencies_;
   bool distrusts_stored_;
 };
 

@@ -16,7 +16,7 @@ struct alignas(8) PayloadHeader {
 };
 
 bool is_time(Oid type) {
-  const Oid base = pg::call([&] { return getBaseType(type); });
+  const Oid base = pg::base_type(type);
   return base == DATEOID || base == TIMESTAMPOID || base == TIMESTAMPTZOID;
 }
 
@@ -203,6 +203,7 @@ void Converter::note_bad_value(Arrival& arrival, size_t field, const pg::Failure
   if (!is_needed && (arrival.is_delete || is_listed)) return;
 
   std::string cure = failure.hint;
+  // The server's hint may name "datestyle" or "DateStyle", which has no say here.
   if (is_time(typed_[field].type) && (cure.empty() || cure.find("tyle") != std::string::npos)) {
     cure = concat("Dates are read as ", feed_.date_order,
                   ": set the source's date_order, or convert them in its mapping.");
@@ -233,8 +234,7 @@ void Converter::cast_all(std::span<Arrival* const> arrivals) {
   if (risky.empty()) return;
 
   reading(fields_.updated, true);
-  pg::LocalSettings settings;
-  settings.set("DateStyle", concat("ISO, ", feed_.date_order));
+  const pg::LocalSettings setting("DateStyle", concat("ISO, ", feed_.date_order));
   pg::attempt_each(
       arrivals.size() * risky.size(), [&](size_t i) { cast(*arrivals[i / risky.size()], risky[i % risky.size()]); },
       [&](size_t i, const pg::Failure& failure) {

@@ -90,7 +90,7 @@ store::RecordNo FeedEdits::write_values(Arrival& arrival, const pg::StoredRow* s
 
   values.set(layout_.number, (*stored)[layout_.number]);
   if (records_.update(*stored, values)) {
-    ++(layout_.state_of(*stored) == RecordState::deleted ? counts_.inserted : counts_.updated);
+    ++(layout_.is_deleted(*stored) ? counts_.inserted : counts_.updated);
     note_change(values, arrival.parent_number);
     if (stored->text(layout_.parent) != values.view().text(layout_.parent)) note_change(*stored);
     for (size_t i = 0; arrival.origin == Origin::source && layout_.is_active(*stored) && i < blanked_.size(); ++i) {

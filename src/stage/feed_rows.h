@@ -1,8 +1,10 @@
 #pragma once
 
+#include "base/load_guard.h"
 #include "stage/choice.h"
+#include "stage/fingerprint_cache.h"
+#include "stage/intake.h"
 #include "stage/rechecks.h"
-#include "stage/source_scan.h"
 
 namespace er::stage {
 
@@ -26,8 +28,9 @@ class FeedRows {
   // Visits what a load would take, and the records that it would delete.
   void preview(VersionsVisitor visit);
 
-  // Visits the source's rows that count or are rejected. `check_relations` judges them by the rows that they depend on.
-  void show(VersionsVisitor check_relations, ArrivalVisitor visit);
+  // Visits the source's rows that count or are rejected. `check_dependencies` judges them by the rows that they depend
+  // on.
+  void show(VersionsVisitor check_dependencies, ArrivalVisitor visit);
 
   store::Records& records;
   const Feed& feed;

@@ -1,8 +1,21 @@
 #include "stage/feed_set.h"
 
+#include "catalog/stamp.h"
 #include "quality/compiled_rules.h"
 
 namespace er::stage {
+namespace {
+
+// Fingerprints are of stored bytes, which mean the same only for the same types in the same database.
+std::string cache_stamp(const catalog::Entity& entity, const Feed& feed, const FeedQuery& query,
+                        const std::string& rules_stamp) {
+  catalog::Stamp stamp;
+  stamp.add(feed.content).add(rules_stamp).add(query.columns).add(concat(entity.table_oid(tables.fingerprints.name())));
+  for (const pg::Column& column : query.columns) stamp.add(concat(column.type));
+  return stamp.text();
+}
+
+}  // namespace
 
 FeedSet::FeedSet(const store::View& view, const store::Applied& applied, const quality::Rules& rules,
                  const LockedSources& sources, Purpose purpose, bool validates)
@@ -12,7 +25,7 @@ FeedSet::FeedSet(const store::View& view, const store::Applied& applied, const q
       sources_(sources),
       purpose_(purpose) {
   for (const Feed& feed : view.config.feeds) stamps_.try_emplace(&feed, view, feed, rules);
-  if (validates) relations_.emplace(view, purpose == Purpose::prepare);
+  if (validates) dependencies_.emplace(view, purpose == Purpose::prepare);
 }
 
 store::Records& FeedSet::records_of(const catalog::Dataset& dataset) {
@@ -22,7 +35,9 @@ store::Records& FeedSet::records_of(const catalog::Dataset& dataset) {
 std::unique_ptr<FingerprintCache> FeedSet::open_cache(const Feed& feed) {
   const FeedQuery* query = sources_.query_of(feed);
   if (query == nullptr || !feed.is_full || purpose_ == Purpose::prepare) return nullptr;
-  auto cache = open_fingerprints(records_of(*feed.dataset), feed, *query, stamp_of(feed).text(), !is_outdated(feed));
+  auto cache = std::make_unique<FingerprintCache>(records_of(*feed.dataset), feed.source,
+                                                  cache_stamp(view_.entity, feed, *query, stamp_of(feed).text()),
+                                                  !is_outdated(feed));
   if (purpose_ == Purpose::rebuild) cache->hide_fingerprints();
   return cache;
 }
@@ -44,7 +59,7 @@ void FeedSet::add_stored_rows(FeedRows& rows) const {
   const Feed& feed = rows.feed;
   Rechecks& rechecks = rows.rechecks();
   const bool needs_all_records = purpose_ == Purpose::rebuild || (purpose_ != Purpose::reapply && is_outdated(feed));
-  if (!relations_) {
+  if (!dependencies_) {
     if (needs_all_records) rechecks.add_only_active_records();
     return;
   }
@@ -54,7 +69,7 @@ void FeedSet::add_stored_rows(FeedRows& rows) const {
     return other.source == feed.source && !other.dataset->is_child() && is_outdated(other);
   };
   const bool others_may_mend =
-      purpose_ == Purpose::reapply || relations_->needs_own_preview() ||
+      purpose_ == Purpose::reapply || dependencies_->needs_own_preview() ||
       (feed.dataset->is_child() && std::ranges::any_of(view_.config.feeds, may_return_parents));
   if (rows.query != nullptr || is_outdated(feed) || others_may_mend) rechecks.add_all_rejects();
   if (needs_all_records) return rechecks.add_all_records();
@@ -72,16 +87,16 @@ int64_t FeedSet::consolidate(const quality::References::Changes& losses) {
   return consolidation().follow_own_records(all);
 }
 
-void FeedSet::check_relations(const Feed& feed, const store::Versions& versions) {
+void FeedSet::check_dependencies(const Feed& feed, const store::Versions& versions) {
   Assert(is_consolidated_ == needs_consolidation());
-  if (relations_ && (feed.dataset->is_child() || is_consolidated_)) relations_->check(*feed.dataset, versions);
+  if (dependencies_ && (feed.dataset->is_child() || is_consolidated_)) dependencies_->check(*feed.dataset, versions);
 }
 
 Loaded FeedSet::load(const Feed& feed, store::Edits& records, store::Output& output, bool is_guarded) {
   FeedRows& rows = rows_of(feed);
-  if (relations_ && feed.dataset->is_child()) consolidation().follow_parents(rows);
+  if (dependencies_ && feed.dataset->is_child()) consolidation().follow_parents(rows);
   Loaded loaded = stage::load(
-      rows, records, output, [&](const store::Versions& versions) { check_relations(feed, versions); }, is_guarded);
+      rows, records, output, [&](const store::Versions& versions) { check_dependencies(feed, versions); }, is_guarded);
   store::Counts& counts = loaded.counts;
   counts.read = rows.source_counts().rows;
   if (rows.cache == nullptr && (is_outdated(feed) || counts.inserted + counts.updated + counts.deleted > 0))
@@ -91,7 +106,7 @@ Loaded FeedSet::load(const Feed& feed, store::Edits& records, store::Output& out
 }
 
 void FeedSet::show(const Feed& feed, ArrivalVisitor visit) {
-  rows_of(feed).show([&](const store::Versions& versions) { check_relations(feed, versions); }, visit);
+  rows_of(feed).show([&](const store::Versions& versions) { check_dependencies(feed, versions); }, visit);
 }
 
 }  // namespace er::stage

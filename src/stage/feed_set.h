@@ -29,9 +29,9 @@ class FeedSet {
 
   // Whether `consolidate` must come before any feed is loaded or shown.
   bool needs_consolidation() const {
-    return relations_ && (relations_->needs_own_preview() || !view_.config.references.empty());
+    return dependencies_ && (dependencies_->needs_own_preview() || !view_.config.references.empty());
   }
-  quality::References& references() { return relations_->references(); }
+  quality::References& references() { return dependencies_->references(); }
 
   // Reads all feeds, and follows the references between their rows. Returns how many rows it has looked at.
   int64_t consolidate(const quality::References::Changes& losses);
@@ -43,11 +43,11 @@ class FeedSet {
   void show(const Feed& feed, ArrivalVisitor visit);
 
  private:
-  bool is_outdated(const Feed& feed) const { return stamp_of(feed).outdates(applied_, relations_.has_value()); }
+  bool is_outdated(const Feed& feed) const { return stamp_of(feed).outdates(applied_, dependencies_.has_value()); }
   std::unique_ptr<FingerprintCache> open_cache(const Feed& feed);
   void add_stored_rows(FeedRows& rows) const;
-  void check_relations(const Feed& feed, const store::Versions& versions);
-  Consolidation consolidation() { return {view_, *relations_, purpose_ == Purpose::reapply}; }
+  void check_dependencies(const Feed& feed, const store::Versions& versions);
+  Consolidation consolidation() { return {view_, *dependencies_, purpose_ == Purpose::reapply}; }
 
   const store::View& view_;
   const store::Applied& applied_;
@@ -55,7 +55,7 @@ class FeedSet {
   const LockedSources& sources_;
   const Purpose purpose_;
   std::map<const Feed*, FeedStamp> stamps_;
-  std::optional<quality::Relations> relations_;  // none without validation
+  std::optional<quality::Dependencies> dependencies_;  // none without validation
   bool is_consolidated_ = false;
   std::map<const catalog::Dataset*, store::Records> records_;
   std::map<const Feed*, FeedRows> rows_;

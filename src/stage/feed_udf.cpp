@@ -1,6 +1,5 @@
 // What the procedures that configure sources ask of the staging code.
-#include "base/text.h"
-#include "catalog/borrowed_entity.h"
+#include "catalog/access.h"
 #include "pg/arguments.h"
 #include "stage/converter.h"
 #include "stage/erased_keys.h"
@@ -18,16 +17,15 @@ const Feed& feed_named(const catalog::Entity& entity, const pg::Arguments& argum
 
 }  // namespace
 
-ER_FUNCTION(er_bindable_columns) {
+ER_PROCEDURE(er_bindable_columns) {
   const pg::Arguments arguments(fcinfo);
   const catalog::BorrowedEntity entity(arguments.text(0));
   const FeedQuery::Bindable bindable = FeedQuery::bindable(feed_named(entity, arguments));
   pg::ResultSet(fcinfo).add({pg::make_array(bindable.attributes), pg::make_array(bindable.unused_columns)});
-  return 0;
 }
 
 // Fails now as the next run would.
-ER_FUNCTION(er_check_feed) {
+ER_PROCEDURE(er_check_feed) {
   const pg::Arguments arguments(fcinfo);
   const catalog::BorrowedEntity entity(arguments.text(0));
   const store::View view(entity);
@@ -35,7 +33,6 @@ ER_FUNCTION(er_check_feed) {
   const FeedQuery query(feed);
   const Converter converter(view, feed, &query, nullptr);
   pg::read_rows(concat(query.sql, " LIMIT 0"), query.columns, [](pg::RowView) {});
-  return 0;
 }
 
 ER_FUNCTION(er_tidied) {

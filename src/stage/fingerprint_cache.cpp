@@ -58,8 +58,7 @@ void FingerprintLog::append_gone(store::Output& output, store::RecordNo record) 
 }
 
 void FingerprintLog::write_chunk(store::Output& output) {
-  const pg::Arena memory;
-  const pg::AllocateIn scope(memory);
+  const pg::ScratchMemory scratch;
   pg::Row row = table_->new_row();
   row.set(format.source_name, source_);
   row.set(format.dataset, dataset_);
@@ -132,8 +131,8 @@ FingerprintCache::FingerprintCache(store::Records& records, const std::string& s
     return;
   }
   const store::RecordLayout& layout = records.layout();
-  records.find(catalog::tables.records.by_key, {pg::make_text(source)}, [&](const pg::StoredRow& record) {
-    if (layout.state_of(record) == store::RecordState::deleted) return;
+  records.for_each_of(source, [&](const pg::StoredRow& record) {
+    if (layout.is_deleted(record)) return;
     has_entry_.add(unknown_.emplace_back(layout.number_of(record)));
   });
   record_count_ = unknown_.size();

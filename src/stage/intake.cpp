@@ -1,7 +1,5 @@
 #include "stage/intake.h"
 
-#include "pg/value_order.h"
-
 namespace er::stage {
 
 Intake::Intake(const store::View& view, const Feed& feed, const FeedQuery* query, store::RowRules* rules)

@@ -85,8 +85,8 @@ void check_guard(const FeedRows& rows, const LoadCounts& counts) {
   const auto count_records = [&] {
     if (record_count) return *record_count;
     int64_t count = 0;
-    rows.records.find(tables.records.by_key, {pg::make_text(feed.source)},
-                      [&](const pg::StoredRow& record) { count += rows.records.layout().is_active(record) ? 1 : 0; });
+    rows.records.for_each_of(
+        feed.source, [&](const pg::StoredRow& record) { count += rows.records.layout().is_active(record) ? 1 : 0; });
     return *(record_count = count);
   };
   LoadGuard{.subject = feed.description(),
@@ -100,7 +100,7 @@ void check_guard(const FeedRows& rows, const LoadCounts& counts) {
 
 }  // namespace
 
-Loaded load(FeedRows& rows, store::Edits& records, store::Output& output, VersionsVisitor check_relations,
+Loaded load(FeedRows& rows, store::Edits& records, store::Output& output, VersionsVisitor check_dependencies,
             bool is_guarded) {
   const Feed& feed = rows.feed;
   rows.records.view.progress.begin(concat("stage ", feed.source));
@@ -126,7 +126,7 @@ Loaded load(FeedRows& rows, store::Edits& records, store::Output& output, Versio
   }
   rows.for_each_choice([&](const Choice& choice, ArrivalStream rejected_rows) {
     const store::Versions versions = choice.versions();
-    check_relations(versions);
+    check_dependencies(versions);
     if (const store::CheckedRow* row = versions.incoming != nullptr ? versions.incoming : versions.rechecked)
       checked += {.read = 1, .rejected = row->is_rejected() ? 1 : 0};
     if (!feed.is_full && choice.stored != nullptr) inherit_sequence(choice, rows.records.layout().sequence);
@@ -152,8 +152,7 @@ FeedChanges retire_feed(const store::View& view, store::Output& output, const st
   store::Records records(view, dataset);
   store::Edits record_edits(records, output);
   FeedEdits edits(record_edits, output, source);
-  records.find(tables.records.by_key, {pg::make_text(source)},
-               [&](const pg::StoredRow& record) { edits.mark_deleted(record); });
+  records.for_each_of(source, [&](const pg::StoredRow& record) { edits.mark_deleted(record); });
   edits.rejects().clear_all();
   record_edits.finish();
   return edits.finish();

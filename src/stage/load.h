@@ -12,9 +12,9 @@ struct Loaded : FeedChanges {
 };
 
 // Brings a feed's records, rejects, violations and fingerprints up to date. The caller finishes the edits of `records`.
-// `check_relations` judges the rows by those that they depend on. A guarded load fails if it looks like a broken
+// `check_dependencies` judges the rows by those that they depend on. A guarded load fails if it looks like a broken
 // extract.
-Loaded load(FeedRows& rows, store::Edits& records, store::Output& output, VersionsVisitor check_relations,
+Loaded load(FeedRows& rows, store::Edits& records, store::Output& output, VersionsVisitor check_dependencies,
             bool is_guarded);
 
 // Deletes the records of a feed that is no longer configured.

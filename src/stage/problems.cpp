@@ -50,11 +50,8 @@ void ProblemEdits::add_keyless(ArrivalStream arrivals, const Converter& converte
     if (rows.size() == 0) {
       for_each_under({}, [&](const pg::StoredRow& row) { rows.add(row.text(format_.given), {}); });
     }
-    list({}, arrival, converter, [&](pg::RowView row) {
-      packed.clear();
-      pg::pack(table_.columns(), row, packed);
-      rows.add(row.text(format_.given), packed);
-    });
+    list({}, arrival, converter,
+         [&](pg::RowView row) { rows.add(row.text(format_.given), pg::packed_in(packed, table_.columns(), row)); });
   });
   std::string listed;
   pg::Row row = table_.new_row();

@@ -25,7 +25,7 @@ void Rechecks::add_all_rejects() {
 
 void Rechecks::add(pg::RowView record) {
   const store::RecordLayout& layout = records_.layout();
-  if (layout.state_of(record) == store::RecordState::deleted || added_.has(layout.number_of(record))) return;
+  if (layout.is_deleted(record) || added_.has(layout.number_of(record))) return;
   added_.add(layout.number_of(record));
   intake_.add_record(record, Origin::record);
   // If the record fails now, it must not take the place of a newer row that waits in the rejects.

@@ -4,7 +4,6 @@
 #include <sstream>
 
 #include "pg/definitions.h"
-#include "pg/value_order.h"
 #include "store/records.h"
 
 namespace er::stage {

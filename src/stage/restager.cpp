@@ -27,11 +27,10 @@ class Restager {
 };
 
 size_t Restager::add(const pg::StoredRow& record) {
-  if (layout_.state_of(record) != store::RecordState::deleted) ++read_count_;
+  if (!layout_.is_deleted(record)) ++read_count_;
   if (!layout_.is_active(record)) return 0;
   intake_.add_record(record, Origin::record);
-  packed_.clear();
-  pg::pack(records_.stored_columns(), record, packed_);
+  pg::packed_in(packed_, records_.stored_columns(), record);
   stored_.push_back({pg::unpack_copy(records_.stored_columns(), packed_, memory_.context()), record.place});
   return packed_.size();
 }

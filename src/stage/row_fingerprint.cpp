@@ -11,9 +11,7 @@ Hash128 RowFingerprint::operator()(TupleTableSlot* slot) {
       return hash128({bits, tuple->t_len - SizeofHeapTupleHeader}, HeapTupleHasNulls(tuple) ? 1 : 2);
     }
   }
-  packed_.clear();
-  pg::pack(columns_, pg::deform(slot), packed_);
-  return hash128(packed_);
+  return hash128(pg::packed_in(packed_, columns_, pg::deform(slot)));
 }
 
 }  // namespace er::stage

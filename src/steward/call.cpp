@@ -21,31 +21,30 @@ int64_t Call::decide(const Groups& groups, const std::vector<int32_t>& sides) {
 }
 
 void Call::carry_out(Regrouping& regrouping, const Regrouping::Order& order) {
-  run::LoggedStep& step = batch.add_step(kind);
-  const run::StepTimer timer(step);
+  const run::TimedStep step(batch.add_step(kind));
   identity::AssignedIds assigned = regrouping.carry_out(batch.writer, order);
-  step.counts = assigned.counts;
+  step->counts = assigned.counts;
   to_publish = std::move(assigned.changed);
 }
 
 Datum run_call(FunctionCallInfo info, const char* kind, FunctionRef<void(Call&)> work) {
   const pg::Arguments arguments(info);
-  run::run_batch(
-      {.entity = arguments.text(0),
-       .kind = kind,
-       .access = catalog::Access::steward,
-       .comment = arguments.optional_text(arguments.size() - 1)},
-      [&](run::OpenBatch& open) {
-        run::Steps steps(open.batch);
-        Call call{arguments, open.batch, kind, identity::policy_of(open.batch.view.config)};
-        work(call);
-        steps.publish_later(std::move(call.to_publish));
-        if (!call.to_match.empty() && !steps.merge_again(std::move(call.to_match))) {
-          pg::notice("new rules or staged records are waiting, so the next run will match these records again");
-        }
-        steps.publish_waiting();
-        steps.finish();
-      });
+  const run::BatchCall batch_call{.entity = arguments.text(0),
+                                  .kind = kind,
+                                  .access = catalog::Access::steward,
+                                  .comment = arguments.optional_text(arguments.size() - 1)};
+  run::run_batch(batch_call, [&](run::OpenBatch& batch) {
+    run::Steps steps(batch);
+    Call call{arguments, batch, kind, identity::policy_of(batch.view.config)};
+    work(call);
+    steps.publish_later(std::move(call.to_publish));
+    if (!call.to_match.empty() && !steps.merge_again(std::move(call.to_match))) {
+      pg::notice("new rules or staged records are waiting, so the next run will match these records again");
+    }
+    steps.publish_waiting();
+    steps.finish();
+    return std::string();
+  });
   return 0;
 }
 

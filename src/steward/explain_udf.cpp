@@ -1,13 +1,12 @@
 // The links that hold a cluster together. They are not stored, so its records are matched again.
 #include "pg/arguments.h"
-#include "pg/optional_value.h"
 #include "run/batch_shell.h"
 #include "run/merger.h"
 #include "steward/regrouping.h"
 
 namespace er::steward {
 
-ER_FUNCTION(er_links_of) {
+ER_PROCEDURE(er_links_of) {
   const pg::Arguments arguments(fcinfo);
   pg::ResultSet result(fcinfo);
   run::read_entity(arguments.text(0), catalog::Access::steward, [&](const store::View& view) {
@@ -34,7 +33,6 @@ ER_FUNCTION(er_links_of) {
       memory.reset();
     });
   });
-  return 0;
 }
 
 }  // namespace er::steward

@@ -9,7 +9,8 @@
 
 namespace er::store {
 
-// For each subject, such as "merge", the stamp of the configuration that the stored data reflects.
+// For each subject, such as "merge", the stamp of the configuration that the stored data reflects. A few
+// subjects hold another note instead: the labels of an enum, or how far another entity's changes have been followed.
 class Applied {
  public:
   explicit Applied(const View& view);

@@ -21,10 +21,10 @@ TouchedIds& ChangeLog::touched(const TableView& table) {
   return touched;
 }
 
-void ChangeLog::explain(GlobalId id, std::string_view action) {
+void ChangeLog::note_action(GlobalId id, std::string_view action) {
   const size_t number = std::ranges::find(action_names_, action) - action_names_.begin();
   if (number == action_names_.size()) action_names_.emplace_back(action);
-  actions_.set_if_unset(id, number % 16);  // there are nine
+  actions_.set_if_unset(id, number % 16);  // a note holds 4 bits, and there are nine actions
 }
 
 // Packs the IDs that share a change and an action into rows of the log.
@@ -102,7 +102,7 @@ class ChangeLog::Packer {
     rows.find({Int64GetDatum(earlier_batch)}, [&](const pg::StoredRow& row) {
       if (row.text(log_format.relation) != "xref" || !row[log_format.action]) return;
       for (const GlobalId id : pg::integers_of(row.values[log_format.global_ids])) {
-        log_.explain(id, row.text(log_format.action));
+        log_.note_action(id, row.text(log_format.action));
         if (!row[log_format.successors] || !moves_from(id).empty()) continue;
         for (const GlobalId heir : pg::integers_of(row.values[log_format.successors])) carried.emplace_back(id, heir);
       }
@@ -156,7 +156,7 @@ void ChangeLog::write(const View& view) {
   if (touched_.empty()) return;
   view.progress.begin("log changes");
   Packer packer(view, *this);
-  // Backwards, xref comes first: it tells which IDs are among their own successors.
+  // In reverse order of names, xref comes before the golden tables, whose entries need the moves that it shows.
   for (auto table = touched_.rbegin(); table != touched_.rend(); ++table) packer.write(table->first, table->second);
   touched_.clear();
 }

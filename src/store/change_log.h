@@ -54,8 +54,8 @@ class ChangeLog {
  public:
   TouchedIds& touched(const TableView& table);
 
-  // Says which action is behind the changes of an ID. The first word on it stands.
-  void explain(GlobalId id, std::string_view action);
+  // Says which action is behind the changes of an ID. Only the first call for an ID counts.
+  void note_action(GlobalId id, std::string_view action);
 
   // For golden rows that are published in a later batch than the merge that decided them.
   void carry_over_since(int64_t batch_id) { carried_since_ = batch_id; }

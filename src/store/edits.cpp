@@ -33,11 +33,6 @@ EditSink& Edits::sink() {
   return *(sink_ = output_.open(table_));
 }
 
-pg::RowView Edits::row_of(pg::Values values) {
-  for (size_t i = 0; i < given_.size(); ++i) given_.set(i, i < values.size() ? values[i] : pg::Value());
-  return given_;
-}
-
 void Edits::insert(pg::RowView row) {
   ++counts_.inserted;
   has_removed_all_ = false;

@@ -12,11 +12,9 @@ namespace er::store {
 using RowSink = FunctionRef<void(pg::RowView)>;
 
 // Compares the rows that a step wants with a table's, and hands the differences to an output.
-class Edits {
+class Edits : boost::noncopyable {
  public:
   Edits(TableView& table, Output& output);
-  Edits(const Edits&) = delete;
-  Edits& operator=(const Edits&) = delete;
   ~Edits();
 
   TableView& table() const { return table_; }
@@ -24,7 +22,7 @@ class Edits {
   int64_t draw_numbers(int64_t count = 1) { return output_.draw_numbers(table_, count); }
 
   void insert(pg::RowView row);
-  void insert(pg::Values values) { insert(row_of(values)); }
+  void insert(pg::Values values) { insert(given_.fill(values)); }
   void remove(const pg::StoredRow& stored);
   void remove_all(size_t index, pg::Key key);
   void clear(pg::RowVisitor visit);
@@ -34,7 +32,7 @@ class Edits {
 
   // These make the given rows the only ones with their key. The last takes any number of rows, in memory that spills.
   void put(pg::RowView row);
-  void put(pg::Values values) { put(row_of(values)); }
+  void put(pg::Values values) { put(given_.fill(values)); }
   void put(pg::Key key, std::span<const pg::RowView> rows);
   void put_all(pg::Key key, FunctionRef<void(RowSink)> produce);
 
@@ -43,7 +41,6 @@ class Edits {
   void finish();
 
  private:
-  pg::RowView row_of(pg::Values values);
   EditSink& sink();
 
   TableView& table_;

@@ -66,9 +66,7 @@ void Edits::put_all(pg::Key key, FunctionRef<void(RowSink)> produce) {
   Sorter all(table_.view.workspace);
   std::string packed;
   const auto add = [&](pg::RowView row, std::string_view payload) {
-    packed.clear();
-    pg::pack(table_.columns(), row, packed);
-    all.add(packed, payload);
+    all.add(pg::packed_in(packed, table_.columns(), row), payload);
   };
   produce([&](pg::RowView row) { add(row, {}); });
   table_.find(0, key, [&](const pg::StoredRow& row) { add(row, bytes_of(Stored{table_.batch_of(row), row.place})); });

@@ -1,7 +1,6 @@
 #include "store/key_spelling.h"
 
 #include "base/interrupt.h"
-#include "pg/value_order.h"
 #include "store/bookkeeping.h"
 
 namespace er::store {

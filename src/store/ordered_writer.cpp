@@ -2,12 +2,10 @@
 
 #include "base/bytes.h"
 #include "base/sorter.h"
-#include "pg/memory.h"
 
 extern "C" {
 #include <catalog/pg_index.h>
 #include <storage/lmgr.h>
-#include <utils/syscache.h>
 }
 
 namespace er::store {

@@ -33,8 +33,8 @@ class Output {
   // The number by which the lineage names a rule for an attribute, for a pair that has none yet.
   virtual int16_t number_origin(const std::string& dataset, const std::string& attribute, const std::string& rule) = 0;
 
-  // Says which action is behind the changes of an ID. The first word on it stands.
-  virtual void explain(GlobalId id, std::string_view action) = 0;
+  // Says which action is behind the changes of an ID. Only the first call for an ID counts.
+  virtual void note_action(GlobalId id, std::string_view action) = 0;
 };
 
 }  // namespace er::store

@@ -19,7 +19,14 @@ void Progress::begin(std::string step, uint64_t count) {
   show();
 }
 
-// It allocates nothing, as destructors call it.
+void Progress::interrupt_with(std::string step, FunctionRef<void()> work) {
+  std::string earlier_step = step_;
+  const uint64_t earlier_count = count_;
+  begin(std::move(step));
+  work();
+  begin(std::move(earlier_step), earlier_count);
+}
+
 void Progress::show() {
   if (is_muted_) return;
   std::array<char, 2 * NAMEDATALEN> name{};  // the server cuts it between two characters

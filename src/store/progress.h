@@ -3,16 +3,15 @@
 #include <cstdint>
 #include <string>
 
+#include "base/function_ref.h"
 #include "pg/guard.h"
 
 namespace er::store {
 
 // Shows the running step and its count to other sessions, in place of the application's name. er.progress reads it.
-class Progress {
+class Progress : boost::noncopyable {
  public:
   explicit Progress(Oid schema) : schema_(schema) {}
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
   ~Progress();
 
   void begin(std::string step, uint64_t count = 0);
@@ -24,21 +23,8 @@ class Progress {
     if (++count_ % every == 0) show();
   }
 
-  // Shows another step for as long as it lives.
-  class Aside {
-   public:
-    Aside(Progress& progress, std::string step) : progress_(progress), step_(progress.step_), count_(progress.count_) {
-      progress.begin(std::move(step));
-    }
-    Aside(const Aside&) = delete;
-    Aside& operator=(const Aside&) = delete;
-    ~Aside() { progress_.begin(std::move(step_), count_); }
-
-   private:
-    Progress& progress_;
-    std::string step_;
-    uint64_t count_;
-  };
+  // Shows another step while `work` runs, and then goes on with this one.
+  void interrupt_with(std::string step, FunctionRef<void()> work);
 
  private:
   void show();

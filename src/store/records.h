@@ -21,6 +21,7 @@ struct RecordLayout {
   RecordNo number_of(pg::RowView record) const { return static_cast<RecordNo>(record.integer(number)); }
   RecordState state_of(pg::RowView record) const { return RecordState{DatumGetChar(record.values[state])}; }
   bool is_active(pg::RowView record) const { return state_of(record) == RecordState::active; }
+  bool is_deleted(pg::RowView record) const { return state_of(record) == RecordState::deleted; }
 
   size_t attribute_count;
   size_t source = attribute_count + tables.records.source_name;
@@ -35,7 +36,11 @@ struct RecordLayout {
 };
 
 // The attributes, source_name and source_key: the start of a record's row, and all that rules see of it.
-pg::Columns readable_columns(const catalog::Dataset& dataset);
+inline pg::Columns readable_columns(const catalog::Dataset& dataset) {
+  pg::Columns columns = dataset.attributes;
+  columns.insert(columns.end(), {pg::Column::of_key("source_name"), pg::Column::of_key("source_key")});
+  return columns;
+}
 
 // The records of one dataset, deleted ones too.
 class Records : public TableView {
@@ -45,6 +50,10 @@ class Records : public TableView {
 
   const RecordLayout& layout() const { return layout_; }
   RecordNo last_number() const { return state().last_record_no; }
+
+  void for_each_of(std::string_view source, pg::RowVisitor visit) {
+    find(tables.records.by_key, {pg::make_text(source)}, visit);
+  }
 
   // Valid until the next call of the same one.
   const pg::StoredRow* numbered(RecordNo number) { return first(tables.records.by_number, {Int32GetDatum(number)}); }

@@ -54,8 +54,7 @@ void Scope::add(RecordNo number, GlobalId id, bool is_in_xref) {
 
 pg::RowView Scope::remember(pg::RowView record) {
   if (is_everything_ || is_memory_short() || rows_.contains(layout().number_of(record))) return record;
-  packed_.clear();
-  pg::pack(records_.stored_columns(), record, packed_);
+  pg::packed_in(packed_, records_.stored_columns(), record);
   constexpr size_t bytes_in_maps = 120;
   const size_t row_size = packed_.size() + (sizeof(Datum) + 1) * records_.stored_columns().size();
   const size_t bytes = std::bit_ceil(row_size) + bytes_in_maps;  // as the server rounds it
@@ -83,13 +82,18 @@ pg::RowView Scope::existing_record(RecordNo number) {
 pg::RowView Scope::lasting_record(RecordNo number) {
   if (const auto found = rows_.find(number); found != rows_.end()) return found->second;
   const pg::RowView record = existing_record(number);
-  packed_.clear();
-  pg::pack(records_.stored_columns(), record, packed_);
+  pg::packed_in(packed_, records_.stored_columns(), record);
   return pg::unpack_copy(records_.stored_columns(), packed_, CurrentMemoryContext);
 }
 
 void Scope::gather(RecordNo number) {
   if (!is_gathered(number)) gather_within({}, {&number, 1}, [](size_t) { return true; });
+}
+
+void Scope::gather_named(const catalog::TableFormat& table, pg::RowView row, size_t column) {
+  const auto number = static_cast<RecordNo>(row.integer(column));
+  gather(number);
+  if (!is_gathered(number)) throw catalog::damage(concat(table.name(), " names record ", number, ", which is missing"));
 }
 
 void Scope::gather_cluster(GlobalId id) {

@@ -39,6 +39,8 @@ class Scope {
 
   bool is_gathered(RecordNo number) const { return place_of(number) != no_node; }
   void gather(RecordNo number);
+  // The record that a row of the table names in that column. Fails if there is no such record.
+  void gather_named(const catalog::TableFormat& table, pg::RowView row, size_t column);
   void gather_cluster(GlobalId id);
 
   // These clusters, and those of these records. Gives up if that is too much, after which it can only take everything.

@@ -15,7 +15,7 @@ using catalog::RecordNo;
 using catalog::tables;
 
 // What a step computes from: an entity's configuration and stored rows. Nothing can be written through it.
-class View {
+class View : boost::noncopyable {
  public:
   // A versioned table's row of er_tables.
   struct TableState {
@@ -24,8 +24,6 @@ class View {
   };
 
   explicit View(const catalog::Entity& entity, int64_t batch_id = 0, int64_t as_of = 0);
-  View(const View&) = delete;
-  View& operator=(const View&) = delete;
 
   const TableState& state_of(const catalog::TableFormat& format, std::string_view dataset = {}) const {
     return find_state(format.name(dataset));

@@ -43,13 +43,13 @@ class Writer::Sink final : public EditSink {
       add_to_history();
     }
     if (touched_ != nullptr) touched_->gained(id_in(row));
-    rows_->insert(stamped(row, batch_id_));
+    rows_->insert(with_batch(row, batch_id_));
   }
 
   void update(const pg::StoredRow& stored, pg::RowView row) override {
     const bool was_shown = keep(stored);
     if (touched_ != nullptr) touched_->moved(id_in(stored), id_in(row), was_shown);
-    rows_->update(stored.place, stamped(row, batch_id_));
+    rows_->update(stored.place, with_batch(row, batch_id_));
   }
 
   void remove(const pg::StoredRow& stored) override {
@@ -69,20 +69,20 @@ class Writer::Sink final : public EditSink {
   }
 
  private:
-  // A published table's last column.
+  // The global ID is a published table's last column.
   GlobalId id_in(pg::RowView row) const { return row.integer(size_ - 1); }
 
-  pg::RowView stamped(pg::RowView row, int64_t batch_id) {
+  pg::RowView with_batch(pg::RowView row, int64_t batch_id) {
     std::copy_n(row.values, size_, row_.values());
     std::copy_n(row.nulls, size_, row_.nulls());
     row_.set(size_, Int64GetDatum(batch_id));
     return row_;
   }
 
-  // Keeps the version if an earlier batch wrote it, and says so. Nobody has seen one of this batch.
+  // Copies the version to the history, unless this batch wrote it and so nobody has seen it. Returns whether it did.
   bool keep(pg::RowView version) {
     if (table_.batch_of(version) == batch_id_) return false;
-    stamped(version, table_.batch_of(version));
+    with_batch(version, table_.batch_of(version));
     add_to_history();
     return true;
   }
@@ -126,14 +126,14 @@ void Writer::count_as_filled(const TableView& table) {
 
 void Writer::build_indexes(const TableView& table) {
   constexpr size_t least_kb = 1024;
-  const Progress::Aside progress(view_.progress, concat("index ", table.name()));
   pg::LocalSettings settings;
   settings.set("maintenance_work_mem", concat(std::max(least_kb, view_.workspace.memory_limit / 1024 / 3)));
   settings.set("max_parallel_maintenance_workers",
                concat(std::min<size_t>(max_parallel_maintenance_workers, view_.workspace.threads - 1)));
-  for (const catalog::MissingIndex& index :
-       catalog::missing_indexes(view_.entity.name(), table.format, table.dataset.name, true))
-    pg::execute(index.statement);
+  view_.progress.interrupt_with(concat("index ", table.name()), [&] {
+    for (const auto& index : catalog::missing_indexes(view_.entity.name(), table.format, table.dataset.name, true))
+      pg::execute(index.statement);
+  });
 }
 
 void Writer::save_state(const TableView& table) {

@@ -7,7 +7,7 @@
 
 namespace er::store {
 
-// The one place where a batch changes an entity's data. It stamps each row with the batch, and keeps what the row
+// Stores the edits of a batch in the versioned tables. It marks each row with the batch, and keeps what the row
 // replaces in the table's history, from which as-of reads and rollback work. An insert leaves just its key there,
 // except in the batch that first fills the table; that batch also builds the indexes, once the rows are in.
 class Writer final : public Output {
@@ -18,7 +18,7 @@ class Writer final : public Output {
   std::unique_ptr<pg::TableWriter> open_cache(const pg::Table& cache) override { return pg::TableWriter::open(cache); }
   int64_t draw_numbers(const TableView& table, int64_t count) override;
   int16_t number_origin(const std::string& dataset, const std::string& attribute, const std::string& rule) override;
-  void explain(GlobalId id, std::string_view action) override { changes.explain(id, action); }
+  void note_action(GlobalId id, std::string_view action) override { changes.note_action(id, action); }
 
   // Does now what the first edit would do, so that several sessions can write to the table at once.
   void count_as_filled(const TableView& table);

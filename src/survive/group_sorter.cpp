@@ -111,7 +111,7 @@ class RunKeeper final : public ByteSorter {
 };
 
 // Has the server sort tuples of the keys, the row's number and the payload.
-class OperatorSorter final : public GroupSorter {
+class OperatorSorter final : public GroupSorter, boost::noncopyable {
  public:
   OperatorSorter(std::span<const KeyColumn> keys, const Workspace& workspace) : keys_(keys) {
     const pg::AllocateIn scope(memory_);
@@ -140,8 +140,6 @@ class OperatorSorter final : public GroupSorter {
                                     collations.data(), nulls_first.get(), kilobytes, nullptr, TUPLESORT_NONE);
     });
   }
-  OperatorSorter(const OperatorSorter&) = delete;
-  OperatorSorter& operator=(const OperatorSorter&) = delete;
   ~OperatorSorter() override {
     pg::release([this] { tuplesort_end(state_); });
   }

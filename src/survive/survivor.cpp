@@ -1,6 +1,5 @@
 #include "survive/survivor.h"
 
-#include "pg/fixed_formats.h"
 #include "pg/memory.h"
 #include "pg/settings.h"
 #include "survive/narrowing.h"
@@ -129,10 +128,8 @@ Error with_position(const RuleError& error, std::string_view rules) {
 }
 
 // It is no child of the caller's memory, so a Survivor may be destroyed before or after that memory is.
-struct OwnMemory {
+struct OwnMemory : boost::noncopyable {
   OwnMemory() = default;
-  OwnMemory(const OwnMemory&) = delete;
-  OwnMemory& operator=(const OwnMemory&) = delete;
   ~OwnMemory() { MemoryContextDelete(context); }
 
   MemoryContext context =

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
 #include <memory>
 #include <optional>
 #include <span>
@@ -14,11 +15,9 @@
 namespace er::fuzzy {
 
 // Records in no particular order, in memory that spills. They are prepared on other threads while more are added.
-class RecordSpool {
+class RecordSpool : boost::noncopyable {
  public:
   RecordSpool(Workspace& workspace, const Fields& fields);
-  RecordSpool(const RecordSpool&) = delete;
-  RecordSpool& operator=(const RecordSpool&) = delete;
   ~RecordSpool();
 
   // Takes a UTF-8 text for each field, empty where it is NULL.

@@ -2,7 +2,6 @@
 
 #include "catalog/stamp.h"
 #include "match/fuzzy/model_lines.h"
-#include "pg/optional_value.h"
 #include "store/edits.h"
 
 namespace er::match {

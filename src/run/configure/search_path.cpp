@@ -6,7 +6,6 @@
 #include "stage/feed.h"
 
 extern "C" {
-#include <catalog/namespace.h>
 #include <catalog/pg_namespace.h>
 #include <parser/analyze.h>
 #include <tcop/tcopprot.h>
@@ -69,11 +68,9 @@ std::string meaning_of(const UsersSql& sql, const Schemas& schemas) {
   std::string meaning;
   try {
     pg::in_subtransaction([&] {
-      const pg::Arena memory;
-      const pg::AllocateIn scope(memory);
-      pg::LocalSettings settings;
-      settings.set("search_path",
-                   concat("pg_catalog, ", pg::identifiers(schemas), schemas.empty() ? "" : ", ", "pg_temp"));
+      const pg::ScratchMemory scratch;
+      const pg::LocalSettings setting(
+          "search_path", concat("pg_catalog, ", pg::identifiers(schemas), schemas.empty() ? "" : ", ", "pg_temp"));
       const std::string query = sql.query();
       meaning = pg::call([&] {
         auto* statement = linitial_node(RawStmt, pg_parse_query(query.c_str()));

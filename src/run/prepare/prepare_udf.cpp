@@ -4,14 +4,12 @@
 #include "base/text.h"
 #include "pg/arguments.h"
 #include "pg/names.h"
-#include "pg/optional_value.h"
 #include "pg/snapshot.h"
 #include "run/batch_shell.h"
 #include "run/prepare/prepared_table.h"
 #include "stage/feed_set.h"
 
 extern "C" {
-#include <catalog/namespace.h>
 #include <utils/fmgrprotos.h>
 }
 
@@ -24,17 +22,12 @@ enum Argument : size_t { entity_name, source, into_schema, prefix, suffix, valid
 constexpr size_t parent_key_column = 2;
 size_t first_attribute(const catalog::Dataset& dataset) { return dataset.is_child() ? 3 : 2; }
 
-pg::Column key_column(std::string name) {
-  pg::Column column = pg::Column::of(std::move(name), TEXTOID);
-  column.collation = C_COLLATION_OID;
-  return column;
-}
-
 pg::Columns reject_columns() {
   pg::Columns columns;
   for (const std::string_view name : {"source_name", "source_key", "dataset", "rule", "message", "source_row",
                                       "root_source", "root_key", "root_dataset", "root_rule"}) {
-    columns.push_back(name == "source_row" ? pg::Column::of("source_row", JSONBOID) : key_column(std::string(name)));
+    columns.push_back(name == "source_row" ? pg::Column::of("source_row", JSONBOID)
+                                           : pg::Column::of_key(std::string(name)));
   }
   return columns;
 }
@@ -73,9 +66,10 @@ void Preparation::add_table(const std::string& name, pg::Columns columns) {
 }
 
 pg::Columns Preparation::columns_for(const catalog::Dataset& dataset, const catalog::Dataset& parent) const {
-  pg::Columns columns{key_column("source_name"), key_column("source_key")};
+  pg::Columns columns{pg::Column::of_key("source_name"), pg::Column::of_key("source_key")};
   if (dataset.is_child())
-    columns.push_back(key_column(pg::find_column(dataset.attributes, "parent_key") ? "er_parent" : "parent_key"));
+    columns.push_back(
+        pg::Column::of_key(pg::find_column(dataset.attributes, "parent_key") ? "er_parent" : "parent_key"));
   columns.insert(columns.end(), dataset.attributes.begin(), dataset.attributes.end());
   for (const size_t attribute : dataset.is_child() ? parent_attributes_ : std::vector<size_t>()) {
     pg::Column column = parent.attributes[attribute];
@@ -87,9 +81,7 @@ pg::Columns Preparation::columns_for(const catalog::Dataset& dataset, const cata
 
 void Preparation::add_row(PreparedTable& table, const catalog::Dataset& dataset, pg::RowView record) {
   const store::RecordLayout layout(dataset);
-  row_.clear();
-  row_.set(0, record[layout.source]);
-  row_.set(1, record[layout.key]);
+  row_.fill({record[layout.source], record[layout.key]});
   if (dataset.is_child()) row_.set(parent_key_column, record[layout.parent]);
   for (size_t i = 0; i < layout.attribute_count; ++i) row_.set(first_attribute(dataset) + i, record[i]);
   table.add(record.text(dataset.is_child() ? layout.parent : layout.key), row_);
@@ -194,14 +186,13 @@ std::string Preparation::write() {
 
 }  // namespace
 
-ER_FUNCTION(er_prepare) {
+ER_PROCEDURE(er_prepare) {
   const pg::Arguments arguments(fcinfo);
   Preparation preparation(arguments);
   const auto snapshot = pg::ReadSnapshot::fresh();
   read_entity(arguments.text(entity_name), catalog::Access::runner,
               [&](const store::View& view) { preparation.gather(view); });
   pg::notice(preparation.write());
-  return 0;
 }
 
 }  // namespace er::run

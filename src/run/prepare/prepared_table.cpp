@@ -7,7 +7,6 @@
 #include "pg/table_writer.h"
 
 extern "C" {
-#include <catalog/namespace.h>
 #include <catalog/pg_class.h>
 #include <commands/comment.h>
 #include <nodes/makefuncs.h>
@@ -47,9 +46,7 @@ PreparedTable::PreparedTable(std::string name, pg::Columns columns, Workspace& w
 }
 
 void PreparedTable::add(std::string_view sort_key, pg::RowView row) {
-  packed_.clear();
-  pg::pack(columns_, row, packed_);
-  rows_->add(sort_key, packed_);
+  rows_->add(sort_key, pg::packed_in(packed_, columns_, row));
 }
 
 std::unique_ptr<Sorter> PreparedTable::take_rows() {

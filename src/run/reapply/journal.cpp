@@ -2,7 +2,6 @@
 
 #include <array>
 #include <map>
-#include <tuple>
 
 #include "base/vectors.h"
 #include "store/records.h"
@@ -14,8 +13,7 @@ using catalog::tables;
 
 const auto& format = tables.reapply_parts;
 
-using StepName = std::tuple<std::string, std::string, std::string>;
-using Steps = std::map<StepName, LoggedStep>;
+using Steps = std::map<std::array<std::string, 3>, LoggedStep>;  // by name, source and dataset
 using Microseconds = std::chrono::microseconds;
 
 constexpr size_t count_size = 6;
@@ -25,7 +23,9 @@ std::vector<int64_t> numbers_in(pg::RowView row, size_t column) {
 }
 
 void add_to(Steps& steps, const LoggedStep& step) {
-  LoggedStep& sum = steps[{step.name, step.source, step.dataset}];
+  LoggedStep& sum =
+      steps.try_emplace({step.name, step.source, step.dataset}, LoggedStep{step.name, step.source, step.dataset})
+          .first->second;
   sum.counts += step.counts;
   sum.elapsed += step.elapsed;
 }
@@ -68,9 +68,9 @@ void ReapplyJournal::add(const std::string& pass, std::span<const int64_t> items
   for (const LoggedStep& step : batch.steps) add_to(steps, step);
   for (const auto& [name, step] : steps) {
     row.clear();
-    row.set(format.step, pg::make_text(std::get<0>(name)));
-    row.set(format.source_name, pg::make_text(std::get<1>(name)));
-    row.set(format.dataset, pg::make_text(std::get<2>(name)));
+    row.set(format.step, pg::make_text(step.name));
+    row.set(format.source_name, pg::make_text(step.source));
+    row.set(format.dataset, pg::make_text(step.dataset));
     const store::Counts& sum = step.counts;
     row.set(format.step_counts, pg::make_array(std::array<int64_t, count_size>{
                                     sum.read, sum.inserted, sum.updated, sum.deleted, sum.rejected,
@@ -121,10 +121,7 @@ std::vector<store::RecordNo> ReapplyJournal::sum_up(Batch& batch) const {
   });
   for (const char* wanted : {"stage", "consolidate", "survive"}) {
     for (const auto& [name, sum] : steps) {
-      if (std::get<0>(name) != wanted) continue;
-      LoggedStep& step = batch.add_step(wanted, std::get<1>(name), std::get<2>(name));
-      step.counts = sum.counts;
-      step.elapsed = sum.elapsed;
+      if (sum.name == wanted) batch.steps.push_back(sum);
     }
   }
   return records;

@@ -8,14 +8,10 @@
 #include "run/batch_shell.h"
 #include "run/publishing.h"
 #include "run/reapply/journal.h"
-#include "run/reapply/transactions.h"
+#include "run/transactions.h"
 #include "stage/feed_stamp.h"
 #include "stage/fingerprint_cache.h"
 #include "stage/renamed_labels.h"
-
-extern "C" {
-#include <utils/timestamp.h>
-}
 
 namespace er::run {
 namespace {

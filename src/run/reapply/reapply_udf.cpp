@@ -2,13 +2,9 @@
 #include "pg/arguments.h"
 #include "pg/names.h"
 #include "quality/rules.h"
-#include "run/batch_shell.h"
-#include "run/entity_order.h"
+#include "run/inputs.h"
 #include "run/reapply/reapply.h"
-
-extern "C" {
-#include <utils/acl.h>
-}
+#include "run/transactions.h"
 
 namespace er::run {
 namespace {
@@ -52,7 +48,7 @@ void check_caller_holds(const std::string& role) {
 
 }  // namespace
 
-ER_FUNCTION(er_reapply) {
+ER_PROCEDURE(er_reapply) {
   constexpr int32_t most_workers = 64;
   const pg::Arguments arguments(fcinfo);
   const std::vector<std::string> names = entities_in(arguments.text(entities));
@@ -70,7 +66,6 @@ ER_FUNCTION(er_reapply) {
                   [&] { check_caller_holds(*options.on_behalf_of); });
   }
   for (const std::string& entity : names) pg::notice(Reapply(entity, options).run());
-  return 0;
 }
 
 }  // namespace er::run

@@ -4,10 +4,9 @@
 #include <csignal>
 
 #include "base/interrupt.h"
-#include "run/reapply/transactions.h"
+#include "run/transactions.h"
 
 extern "C" {
-#include <access/xact.h>
 #include <pgstat.h>
 #include <postmaster/bgworker.h>
 #include <storage/dsm.h>
@@ -169,8 +168,5 @@ extern "C" PGDLLEXPORT void er_reapply_worker(Datum handle) {
   BackgroundWorkerUnblockSignals();
   dsm_segment* segment = dsm_attach(DatumGetUInt32(handle));
   if (segment == nullptr) return;  // the leader has gone
-  er::pg::enter([&]() -> Datum {
-    er::run::serve(*static_cast<er::run::Shared*>(dsm_segment_address(segment)));
-    return 0;
-  });
+  er::pg::enter_void([&] { er::run::serve(*static_cast<er::run::Shared*>(dsm_segment_address(segment))); });
 }

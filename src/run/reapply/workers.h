@@ -18,13 +18,11 @@ struct ReapplyPace {
 
 // Shares the items of a pass between this session and background workers. A worker that cannot start, or fails, just
 // leaves its items undone: the session then does them itself, and so meets any error first hand.
-class ReapplyWorkers {
+class ReapplyWorkers : boost::noncopyable {
  public:
   // `worker_count` does not count this session.
   ReapplyWorkers(const std::string& entity, const ReapplyPass& pass, std::span<const int64_t> items, ReapplyPace pace,
                  size_t worker_count);
-  ReapplyWorkers(const ReapplyWorkers&) = delete;
-  ReapplyWorkers& operator=(const ReapplyWorkers&) = delete;
   ~ReapplyWorkers();
 
   // Takes blocks until none is left, then waits for the workers. `slice` must end the transaction if there are any.

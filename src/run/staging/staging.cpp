@@ -43,10 +43,9 @@ store::ChangedRecords retire_dropped_feeds(Batch& batch, store::Applied& applied
     const size_t slash = subject.find('/', prefix.size());
     for (const catalog::Dataset& dataset : config.datasets) {
       if (dataset.name != subject.substr(prefix.size(), slash - prefix.size())) continue;
-      LoggedStep& step = batch.add_step("stage", subject.substr(slash + 1), dataset.name);
-      const StepTimer timer(step);
-      stage::FeedChanges retired = stage::retire_feed(batch.view, batch.writer, step.source, dataset);
-      step.counts = retired.counts;
+      const TimedStep step(batch.add_step("stage", subject.substr(slash + 1), dataset.name));
+      stage::FeedChanges retired = stage::retire_feed(batch.view, batch.writer, step->source, dataset);
+      step->counts = retired.counts;
       changed += std::move(retired.records);
     }
     applied.set(batch.writer, subject, {});
@@ -100,12 +99,11 @@ store::ChangedRecords load_feeds(Batch& batch, store::Applied& applied, FeedSet&
   const std::vector<FeedSteps> all = add_steps(batch, feeds, options);
   if (feeds.needs_consolidation()) {
     for (const FeedSteps& steps : all) {
-      const StepTimer timer(steps.stage);
+      const TimedStep timer(steps.stage);
       feeds.rows_of(steps.feed);
     }
-    LoggedStep& step = batch.add_step("consolidate");
-    const StepTimer timer(step);
-    step.counts.read =
+    const TimedStep step(batch.add_step("consolidate"));
+    step->counts.read =
         feeds.consolidate(feeds.references().take_changes(applied, batch.writer, quality::Target::Change::loss));
   }
 
@@ -113,7 +111,7 @@ store::ChangedRecords load_feeds(Batch& batch, store::Applied& applied, FeedSet&
   std::optional<store::Edits> records;  // a dataset's feeds share them, so that a first load builds the indexes last
   for (size_t i = 0; i < all.size(); ++i) {
     const Feed& feed = all[i].feed;
-    const StepTimer timer(all[i].stage);
+    const TimedStep timer(all[i].stage);
     if (!records) records.emplace(feeds.records_of(*feed.dataset), batch.writer);
     stage::Loaded loaded =
         feeds.load(feed, *records, batch.writer, std::ranges::count(options.skip_guard, feed.source) == 0);

@@ -1,11 +1,8 @@
 #include "run/verify/damage.h"
 
-#include <algorithm>
-
 #include "catalog/schema.h"
 #include "match/fuzzy/stored_model.h"
 #include "pg/key_text.h"
-#include "pg/names.h"
 #include "stage/fingerprint_cache.h"
 
 namespace er::run {
@@ -47,6 +44,25 @@ void for_each_bad_row(const catalog::Entity& entity, const TableFormat& format, 
   });
 }
 
+// Makes the lost indexes, and takes out the damaged rows that a rebuild makes again. Returns whether there were such
+// rows.
+bool mend_damage(const catalog::Entity& entity) {
+  bool has_removed = false;
+  for_each_table(entity, [&](const TableFormat& format, const std::string& dataset) {
+    const std::string name = format.name(dataset);
+    if (format.is_rebuilt()) {
+      for_each_bad_row(entity, format, name, {},
+                       [&](const pg::Table& table, const pg::StoredRow& row, size_t /*column*/) {
+                         entity.execute(concat("DELETE FROM ", table.name(), " WHERE ctid = $1"),
+                                        {{TIDOID, PointerGetDatum(&row.place)}});
+                         has_removed = true;
+                       });
+    }
+    for (const catalog::MissingIndex& index : lost_indexes(entity, format, dataset)) pg::execute(index.statement);
+  });
+  return has_removed;
+}
+
 }  // namespace
 
 void find_damage(const catalog::Entity& entity, DamageVisitor visit) {
@@ -79,9 +95,8 @@ bool has_void_fingerprints(const store::View& view, const catalog::Feed& feed) t
       [&](store::RecordNo record) { has_entry.add(record); });
   bool is_void = false;
   store::Records records(view, *feed.dataset);
-  records.find(catalog::tables.records.by_key, {pg::make_text(feed.source)}, [&](const pg::StoredRow& record) {
-    is_void = is_void || (records.layout().state_of(record) != store::RecordState::deleted &&
-                          !has_entry.has(records.layout().number_of(record)));
+  records.for_each_of(feed.source, [&](const pg::StoredRow& record) {
+    is_void = is_void || (!records.layout().is_deleted(record) && !has_entry.has(records.layout().number_of(record)));
   });
   return is_void;
 } catch (const Error& error) {
@@ -89,21 +104,26 @@ bool has_void_fingerprints(const store::View& view, const catalog::Feed& feed) t
   return true;
 }
 
-bool mend_damage(const catalog::Entity& entity) {
-  bool has_removed = false;
-  for_each_table(entity, [&](const TableFormat& format, const std::string& dataset) {
-    const std::string name = format.name(dataset);
-    if (format.is_rebuilt()) {
-      for_each_bad_row(entity, format, name, {},
-                       [&](const pg::Table& table, const pg::StoredRow& row, size_t /*column*/) {
-                         entity.execute(concat("DELETE FROM ", table.name(), " WHERE ctid = $1"),
-                                        {{TIDOID, PointerGetDatum(&row.place)}});
-                         has_removed = true;
-                       });
-    }
-    for (const catalog::MissingIndex& index : lost_indexes(entity, format, dataset)) pg::execute(index.statement);
-  });
-  return has_removed;
+Mending::Mending(catalog::Entity& entity) {
+  entity.execute("SELECT unnest(er_internal.mend($1))", {mend_damage(entity)}, {INT8OID},
+                 [&](pg::RowView row) { lost_members_.push_back(row.integer(0)); });
+  const store::View view(entity);
+  for (const catalog::Feed& feed : view.config.feeds) {
+    if (has_void_fingerprints(view, feed))
+      entity.execute("DELETE FROM er_fingerprints WHERE (source_name, dataset) = ($1, $2)",
+                     {feed.source, feed.dataset->name});
+  }
+}
+
+void Mending::finish(const Batch& batch) const {
+  if (!lost_members_.empty()) batch.entity.execute("CALL er_internal.backdate_xref($1, $2)", {lost_members_, batch.id});
+}
+
+std::vector<GlobalId> stray_ids(const catalog::Entity& entity) {
+  std::vector<GlobalId> ids;
+  entity.execute("SELECT er_internal.stray_ids()", {}, {INT8OID},
+                 [&](pg::RowView row) { ids.push_back(row.integer(0)); });
+  return ids;
 }
 
 }  // namespace er::run

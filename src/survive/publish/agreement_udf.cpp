@@ -9,7 +9,7 @@
 
 namespace er::survive {
 
-ER_FUNCTION(er_count_agreement) {
+ER_PROCEDURE(er_count_agreement) {
   enum Column : size_t { source, claimed, verified };
   struct Tally {
     int64_t compared = 0;
@@ -45,7 +45,6 @@ ER_FUNCTION(er_count_agreement) {
   for (const auto& [name, tally] : tallies) {
     result.add({pg::make_text(name), Int64GetDatum(tally.compared), Int64GetDatum(tally.agreed)});
   }
-  return 0;
 }
 
 }  // namespace er::survive

@@ -9,9 +9,7 @@ void ClusterTable::add(GlobalId id, pg::RowView row) {
     put_waiting();
     with_rows_.push_back(id);
   }
-  packed_.clear();
-  pg::pack(table_.columns(), row, packed_);
-  waiting_.add(packed_);
+  waiting_.add(pg::packed_in(packed_, table_.columns(), row));
 }
 
 void ClusterTable::put_waiting() {

@@ -5,7 +5,6 @@
 
 extern "C" {
 #include <utils/date.h>
-#include <utils/timestamp.h>
 }
 
 namespace er::survive {
@@ -26,7 +25,7 @@ Composer::Composer(const catalog::Configuration& config, const catalog::Survivor
   }
   if (dataset_.end_date_column.empty()) return;
   end_date_ = pg::require_column(dataset_.attributes, dataset_.end_date_column, owner);
-  const Oid type = pg::call([&] { return getBaseType(dataset_.attributes[*end_date_].type); });
+  const Oid type = pg::base_type(dataset_.attributes[*end_date_].type);
   end_is_date_ = type == DATEOID;
   if (!end_is_date_ && type != TIMESTAMPOID && type != TIMESTAMPTZOID) {
     throw Error(sqlstate::datatype_mismatch,

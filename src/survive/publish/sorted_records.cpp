@@ -12,9 +12,7 @@ void SortedRecords::add(GlobalId id, pg::RowView record) {
   composer_.append_group_key(key_, record, derived_);
   append_sortable(key_, rank_of_(layout.source_of(record)));
   key_ += layout.key_of(record);
-  packed_.clear();
-  pg::pack(table_.columns(), record, packed_);
-  sorted_.add(key_, packed_);
+  sorted_.add(key_, pg::packed_in(packed_, table_.columns(), record));
 }
 
 void SortedRecords::for_each_group(Group& group, FunctionRef<void(GlobalId)> visit) {

@@ -2,10 +2,6 @@
 
 #include <set>
 
-extern "C" {
-#include <utils/timestamp.h>
-}
-
 namespace er::survive {
 
 TrustTable::TrustTable(const catalog::Configuration& config, const catalog::Dataset& dataset, int64_t as_of)

@@ -9,7 +9,7 @@
 
 namespace er::toolbox {
 
-ER_FUNCTION(er_components) {
+ER_PROCEDURE(er_components) {
   struct Edge {
     int64_t a;
     int64_t b;
@@ -44,7 +44,6 @@ ER_FUNCTION(er_components) {
     if (!slots.is_used(node)) continue;
     result.add({Int64GetDatum(slots.number_of(node)), Int64GetDatum(slots.number_of(components[node]))});
   }
-  return 0;
 }
 
 }  // namespace er::toolbox

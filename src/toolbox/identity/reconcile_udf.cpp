@@ -1,5 +1,4 @@
 #include "pg/arguments.h"
-#include "pg/optional_value.h"
 #include "pg/settings.h"
 #include "toolbox/identity/number_query.h"
 #include "toolbox/identity/policy_table.h"
@@ -14,7 +13,7 @@ std::optional<int64_t> number_of(pg::Value value) {
 
 }  // namespace
 
-ER_FUNCTION(er_reconcile) {
+ER_PROCEDURE(er_reconcile) {
   const pg::Arguments arguments(fcinfo);
   const identity::Policy policy = read_policy(arguments[1]);
   Workspace workspace = pg::make_workspace();
@@ -37,7 +36,6 @@ ER_FUNCTION(er_reconcile) {
                 names.at(static_cast<size_t>(fate.action)), Int64GetDatum(fate.change_set),
                 BoolGetDatum(fate.needs_approval)});
   });
-  return 0;
 }
 
 }  // namespace er::toolbox

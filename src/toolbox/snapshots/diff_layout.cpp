@@ -5,7 +5,6 @@
 
 extern "C" {
 #include <catalog/pg_class.h>
-#include <utils/acl.h>
 }
 
 namespace er::toolbox {

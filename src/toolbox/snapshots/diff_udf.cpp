@@ -177,7 +177,7 @@ class Diff {
 
 }  // namespace
 
-ER_FUNCTION(er_diff) {
+ER_PROCEDURE(er_diff) {
   const pg::Arguments arguments(fcinfo);
   const NamedRelation before(arguments.text(0));
   const NamedRelation after(arguments.text(1));
@@ -189,7 +189,6 @@ ER_FUNCTION(er_diff) {
   diff.sort_other_rows();
   pg::ResultSet result(fcinfo);
   diff.report(result);
-  return 0;
 }
 
 }  // namespace er::toolbox

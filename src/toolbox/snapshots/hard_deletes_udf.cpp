@@ -19,7 +19,6 @@ extern "C" {
 #include <catalog/objectaddress.h>
 #include <catalog/pg_inherits.h>
 #include <storage/lmgr.h>
-#include <utils/acl.h>
 #include <utils/tuplestore.h>
 }
 

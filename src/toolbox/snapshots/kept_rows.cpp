@@ -1,23 +1,20 @@
 #include "toolbox/snapshots/kept_rows.h"
 
+#include <boost/core/noncopyable.hpp>
 #include <stdexcept>
 
 extern "C" {
 #include <access/heapam.h>
-#include <access/table.h>
 #include <storage/bufmgr.h>
-#include <utils/snapmgr.h>
 }
 
 namespace er::toolbox {
 namespace {
 
 // Only for places that the executor has shown, so privileges and row security have been seen to, and locks taken.
-class Fetcher {
+class Fetcher : boost::noncopyable {
  public:
   Fetcher() = default;
-  Fetcher(const Fetcher&) = delete;
-  Fetcher& operator=(const Fetcher&) = delete;
   ~Fetcher() {
     if (BufferIsValid(buffer_)) pg::release([this] { ReleaseBuffer(buffer_); });
   }

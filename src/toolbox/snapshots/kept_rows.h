@@ -31,11 +31,9 @@ class TupleSlot {
 
 // The rows of a query, for a second look at a few of them under the same snapshot. Of a row that lies in a table
 // only the place is kept, so no query runs twice, and a table is not copied.
-class KeptRows {
+class KeptRows : boost::noncopyable {
  public:
   KeptRows(const pg::Columns& columns, Workspace& workspace) : slot_(columns), places_(workspace), copies_(workspace) {}
-  KeptRows(const KeptRows&) = delete;
-  KeptRows& operator=(const KeptRows&) = delete;
   ~KeptRows();
 
   // Returns a slot with the same row as a heap tuple, valid as long as the current memory.

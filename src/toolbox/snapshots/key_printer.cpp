@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "pg/fixed_formats.h"
 #include "pg/settings.h"
 #include "pg/value_order.h"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "pg/canonical.h"
-#include "pg/fixed_formats.h"
+#include "pg/settings.h"
 
 namespace er::toolbox {
 

@@ -4,7 +4,6 @@
 #include "pg/query.h"
 
 extern "C" {
-#include <catalog/namespace.h>
 #include <utils/varlena.h>
 }
 

@@ -81,7 +81,7 @@ void read_groups(GroupSorter& sorter, survive::Group& group, FunctionRef<void()>
 
 }  // namespace
 
-ER_FUNCTION(er_survive_table) {
+ER_PROCEDURE(er_survive_table) {
   const pg::Arguments arguments(fcinfo);
   const std::string input = pg::relation_name(pg::find_relation(arguments.text(0)));
   const Layout layout(input, arguments.text(2));
@@ -113,7 +113,6 @@ ER_FUNCTION(er_survive_table) {
     read_groups(*survivors, group, [&] { output.insert(group[0]); });
   }
   output.finish();
-  return 0;
 }
 
 }  // namespace er::toolbox

@@ -1,4 +1,4 @@
-#include "quality/relations.h"
+#include "quality/dependencies.h"
 
 namespace er::quality {
 namespace {
@@ -14,7 +14,7 @@ const char* word_for(State state) {
 
 bool says_what_is_stored(const catalog::Dataset& dataset, const store::Versions& versions, pg::RowView row) {
   const store::RecordLayout layout(dataset);
-  if (versions.stored == nullptr || layout.state_of(*versions.stored) == store::RecordState::deleted) return false;
+  if (versions.stored == nullptr || layout.is_deleted(*versions.stored)) return false;
   const pg::RowView stored = versions.rechecked != nullptr ? versions.rechecked->values.view() : *versions.stored;
   for (size_t i = 0; i < layout.attribute_count; ++i) {
     if (!pg::identical(dataset.attributes[i], row[i], stored[i])) return false;
@@ -24,7 +24,7 @@ bool says_what_is_stored(const catalog::Dataset& dataset, const store::Versions&
 
 }  // namespace
 
-Relations::Relations(const store::View& view, bool all_rows_are_new)
+Dependencies::Dependencies(const store::View& view, bool all_rows_are_new)
     : view_(view),
       references_(view),
       all_rows_are_new_(all_rows_are_new),
@@ -32,17 +32,17 @@ Relations::Relations(const store::View& view, bool all_rows_are_new)
                   return reference.is_internal || reference.on_error == OnError::parent;
                 })) {}
 
-void Relations::make_forecast(FunctionRef<void(RejectionForecast::AddRow)> show_rows,
-                              const RejectionForecast::Sources& retried_sources, bool distrusts_stored) {
+void Dependencies::make_forecast(FunctionRef<void(RejectionForecast::AddRow)> show_rows,
+                                 const RejectionForecast::Sources& retried_sources, bool distrusts_stored) {
   forecast_.emplace(view_, references_, show_rows, retried_sources, distrusts_stored);
 }
 
-bool Relations::needs_preview(const catalog::Dataset& dataset) {
+bool Dependencies::needs_preview(const catalog::Dataset& dataset) {
   return dataset.is_child() ? std::ranges::count(references_.of(dataset), OnError::parent, &Reference::on_error) > 0
                             : previews_;
 }
 
-void Relations::check(const catalog::Dataset& dataset, const store::Versions& versions) {
+void Dependencies::check(const catalog::Dataset& dataset, const store::Versions& versions) {
   if (versions.incoming != nullptr && !versions.incoming->is_rejected()) {
     check_row(dataset, versions, RejectionForecast::Version::incoming);
     if (!versions.incoming->is_rejected()) return;
@@ -53,8 +53,8 @@ void Relations::check(const catalog::Dataset& dataset, const store::Versions& ve
 }
 
 // A row gets one finding that rejects it: the one whose root is nearest.
-void Relations::check_row(const catalog::Dataset& dataset, const store::Versions& versions,
-                          RejectionForecast::Version version) {
+void Dependencies::check_row(const catalog::Dataset& dataset, const store::Versions& versions,
+                             RejectionForecast::Version version) {
   store::CheckedRow& row = *(version == RejectionForecast::Version::incoming ? versions.incoming : versions.rechecked);
   const store::RecordLayout layout(dataset);
   const bool is_forecast = previews_ && !dataset.is_child();
@@ -84,8 +84,8 @@ void Relations::check_row(const catalog::Dataset& dataset, const store::Versions
   if (nearest) row.findings.push_back(*nearest);
 }
 
-std::optional<store::Finding> Relations::check_parent(const catalog::Dataset& dataset, const store::Versions& versions,
-                                                      store::CheckedRow& row) {
+std::optional<store::Finding> Dependencies::check_parent(const catalog::Dataset& dataset,
+                                                         const store::Versions& versions, store::CheckedRow& row) {
   const store::RecordLayout layout(dataset);
   const SourceKey parent{layout.source_of(row.values), row.values.view().text(layout.parent)};
   const RecordOutcome outcome = forecast().outcome_of(parent);
@@ -107,12 +107,12 @@ std::optional<store::Finding> Relations::check_parent(const catalog::Dataset& da
                         .root = outcome.root};
 }
 
-bool Relations::is_missing(Reference& reference, SourceKey key) {
+bool Dependencies::is_missing(Reference& reference, SourceKey key) {
   return reference.is_internal ? forecast().outcome_of(key).state != State::active
                                : !references_.target(reference.target_entity).find(key);
 }
 
-std::optional<store::Finding> Relations::check_reference(Reference& reference, pg::RowView row) {
+std::optional<store::Finding> Dependencies::check_reference(Reference& reference, pg::RowView row) {
   const std::optional<SourceKey> key = reference.target_of(row);
   if (!key || !is_missing(reference, *key)) return std::nullopt;
   const RecordOutcome outcome = reference.is_internal ? forecast().outcome_of(*key) : RecordOutcome();
@@ -125,7 +125,7 @@ std::optional<store::Finding> Relations::check_reference(Reference& reference, p
       .root = outcome.root};
 }
 
-store::Finding Relations::finding_of(const RejectionForecast::BrokenReference& broken, pg::RowView row) {
+store::Finding Dependencies::finding_of(const RejectionForecast::BrokenReference& broken, pg::RowView row) {
   const store::RootCause& cause = broken.reference;
   Reference& reference = *std::ranges::find(references_.all(), cause.rule, &Reference::rule);
   std::optional<store::Finding> finding = cause.dataset.empty() ? check_reference(reference, row) : std::nullopt;

@@ -1,4 +1,4 @@
-// The many transactions of a reapply, its leader's and its workers' alike.
+// For procedures that commit: to log a failure, or as a reapply and its workers go along.
 #pragma once
 
 #include <string>
@@ -6,6 +6,10 @@
 #include "run/session.h"
 
 namespace er::run {
+
+// Whether the procedure may end the transaction without committing any work of its caller's.
+bool may_commit(FunctionCallInfo call);
+void commit();
 
 // Runs `work` as the entity's owner, under a new snapshot and in memory of its own.
 void in_session(const std::string& entity, Locking locking, FunctionRef<void(catalog::Entity&)> work);

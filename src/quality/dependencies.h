@@ -5,10 +5,10 @@
 namespace er::quality {
 
 // Judges rows by the rows that they depend on: their parents, and what they refer to.
-class Relations {
+class Dependencies {
  public:
   // With `all_rows_are_new`, a child row counts as incoming even if its record holds the same.
-  Relations(const store::View& view, bool all_rows_are_new);
+  Dependencies(const store::View& view, bool all_rows_are_new);
 
   References& references() { return references_; }
 
