@@ -17,6 +17,7 @@ declare -A may_use=(
   [updates]=""
 )
 for feature in $features; do may_use[$feature]="base pg catalog store"; done
+may_use[stage]+=" quality"
 
 status=0
 complain() {
