@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <boost/core/noncopyable.hpp>
 #include <chrono>
 #include <condition_variable>
 #include <exception>
@@ -18,7 +17,7 @@ namespace er {
 
 // Tasks that begin on other threads at once, and that the main thread joins in with when it calls finish().
 // One that may take more than milliseconds calls checkpoint() as it goes.
-class Tasks : boost::noncopyable {
+class Tasks {
  public:
   // `worker` is below `threads`, and no two running tasks have the same.
   using Task = FunctionRef<void(size_t index, size_t worker)>;
@@ -32,6 +31,8 @@ class Tasks : boost::noncopyable {
       if (helper.joinable()) helpers_.push_back(std::move(helper));
     }
   }
+  Tasks(const Tasks&) = delete;
+  Tasks& operator=(const Tasks&) = delete;
   ~Tasks() { abandoned_ = true; }
 
   // Throws if the work is no longer wanted.
