@@ -10,14 +10,14 @@
 namespace er::history {
 namespace {
 
-using steward::Group;
+using steward::RecordList;
 
 // Takes the cluster out of xref, marks its records as deleted, and returns them.
-Group delete_cluster(run::Batch& batch, run::Steps& steps, GlobalId id) {
+RecordList delete_cluster(run::Batch& batch, run::Steps& steps, GlobalId id) {
   if (store::TableView(batch.view, store::tables.xref).first(store::tables.xref.by_id, {Int64GetDatum(id)}) == nullptr)
     return {};
   steward::Regrouping regrouping(batch.view);
-  Group members = regrouping.take_cluster(id);
+  RecordList members = regrouping.take_cluster(id);
   steps.publish_later(regrouping.carry_out(batch.writer, {}).changed);
 
   store::Records records(batch.view, batch.view.config.main_dataset());
@@ -36,7 +36,7 @@ Group delete_cluster(run::Batch& batch, run::Steps& steps, GlobalId id) {
 // `records` is a query for the sources and keys.
 size_t purge(run::Batch& batch, const std::string& records, const pg::Parameters& parameters) {
   batch.writer.has_changed_data = true;
-  std::map<std::pair<std::string, std::string>, Group> purged;
+  std::map<std::pair<std::string, std::string>, RecordList> purged;
   const std::string query = concat(
       "SELECT purged.* FROM (SELECT array_agg(source), array_agg(key) FROM (", records,
       ") r (source, key)) person (sources, keys), er_internal.purge_person(sources, keys, ", batch.id, ") purged");

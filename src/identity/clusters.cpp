@@ -77,7 +77,7 @@ bool Clusters::could_link(Node a, Node b, bool by_steward) {
   b = cluster_of(b);
   if (a == b) return true;
   if (decision_between(a, b)) return false;
-  const auto conflicts = [&](const Column& column) { return conflict(column.values[a], column.values[b]); };
+  const auto conflicts = [&](const ConflictColumn& column) { return conflict(column.values[a], column.values[b]); };
   return by_steward || (!shared_mark(a, b) && std::ranges::none_of(columns_, conflicts));
 }
 
@@ -113,7 +113,7 @@ bool Clusters::link(Node a, Node b, bool by_steward) {
 }
 
 // Returns the value that stands for both of these.
-uint32_t Clusters::mix(Column& column, uint32_t a, uint32_t b) {
+uint32_t Clusters::mix(ConflictColumn& column, uint32_t a, uint32_t b) {
   column.is_mixed.resize(column.values.size() + 1);
   if (a < b) std::swap(a, b);
   if ((a & mixed) == 0) {
@@ -136,7 +136,7 @@ uint32_t Clusters::mix(Column& column, uint32_t a, uint32_t b) {
 void Clusters::absorb(Node root, Node other) {
   sets_.unite(root, other);
   for (size_t i = 0; i < mark_bytes_; ++i) marks_[root * mark_bytes_ + i] |= marks_[other * mark_bytes_ + i];
-  for (Column& column : columns_) {
+  for (ConflictColumn& column : columns_) {
     const auto [lesser, greater] = std::minmax({column.values[root], column.values[other]});
     column.values[root] = lesser == 0 || lesser == greater ? greater : mix(column, lesser, greater);
   }

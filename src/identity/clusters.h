@@ -35,7 +35,7 @@ class Clusters {
   bool link(Node a, Node b, bool by_steward = false);
   bool could_link(Node a, Node b, bool by_steward = false);
 
-  // As LinkSink describes them. They hold once the stewards' links are made.
+  // See LinkSink. Call these only after all links of stewards are made.
   std::optional<Barrier> barrier_between(Node a, Node b);
   Barrier::Side side_of(Node node, Barrier barrier);
 
@@ -43,7 +43,7 @@ class Clusters {
   std::vector<Node> take() &&;
 
  private:
-  struct Column {
+  struct ConflictColumn {
     std::vector<uint32_t> values;  // of each cluster
     std::vector<bool> is_mixed;    // for each value, whether a steward has joined it with another
   };
@@ -54,7 +54,7 @@ class Clusters {
   static constexpr uint32_t mixed = uint32_t{1} << 31;  // a value with this bit is an index into mixed_values_
 
   bool conflict(uint32_t a, uint32_t b) const;
-  uint32_t mix(Column& column, uint32_t a, uint32_t b);
+  uint32_t mix(ConflictColumn& column, uint32_t a, uint32_t b);
   Barrier::Side decided_side(Node root, uint32_t decision) const;
   std::optional<uint32_t> decision_between(Node a, Node b) const;
   std::optional<uint32_t> shared_mark(Node a, Node b) const;
@@ -63,7 +63,7 @@ class Clusters {
 
   UnionFind sets_;
   std::vector<bool> is_excluded_;
-  std::vector<Column> columns_;
+  std::vector<ConflictColumn> columns_;
   std::vector<std::set<uint32_t>> mixed_values_;  // of clusters that a steward joined despite a conflict
   size_t mark_bytes_ = 0;
   std::vector<uint8_t> marks_;

@@ -15,7 +15,7 @@ using store::tables;
 // What group_no holds for the members of a direct delete. A steward's groups are counted from 0.
 enum DirectDeleteGroup : int32_t { withheld = -1, deleted = -2 };
 
-// Joins each node to the first before it that a newer decision allows.
+// Links each node to the earliest node of the group from which no newer decision keeps it apart.
 void hold_together(std::vector<Node>& group, Clusters& clusters, FunctionRef<void(Node, Node)> visit) {
   while (!group.empty()) {
     check_interrupts();
@@ -70,16 +70,16 @@ DirectDeletes Decisions::find_direct_deletes(store::Scope& scope) {
   return deletes;
 }
 
-void Decisions::apply(store::Scope& scope, const DirectDeletes& deletes, Clusters& clusters, LinkVisitor visit) {
+void Decisions::apply(store::Scope& scope, const DirectDeletes& deletes, Clusters& clusters, DecidedLinkVisitor visit) {
   for (Node node = 0; node < scope.size() && !deletes.begun.empty(); ++node) {
     if (std::ranges::binary_search(deletes.begun, scope.ids()[node])) clusters.exclude(node);
   }
 
   // Each decision first holds its groups together, and then keeps its sides apart.
-  enum class Task : char { hold_together, keep_apart };
-  struct Member {
+  enum class Duty : char { hold_together, keep_apart };
+  struct DecisionMember {
     int64_t decision;
-    Task task;
+    Duty duty;
     uint32_t group_or_side;
     Node node;
   };
@@ -88,18 +88,18 @@ void Decisions::apply(store::Scope& scope, const DirectDeletes& deletes, Cluster
   scope.for_each_row_of(members_, tables.decision_members.by_record, [&](Node node, const pg::StoredRow& row) {
     if (std::ranges::binary_search(deletes.ended, row.integer(tables.decision_members.decision_id))) return;
     if (row.integer(tables.decision_members.group_no) < 0) return clusters.exclude(node);
-    const auto note = [&](Task task, size_t column) {
-      const Member member{row.integer(tables.decision_members.decision_id), task,
-                          static_cast<uint32_t>(row.integer(column)), node};
+    const auto note = [&](Duty duty, size_t column) {
+      const DecisionMember member{row.integer(tables.decision_members.decision_id), duty,
+                                  static_cast<uint32_t>(row.integer(column)), node};
       key.clear();
       append_sortable(key, ~static_cast<uint64_t>(member.decision));
-      key += bytes_of(task);
+      key += bytes_of(duty);
       append_sortable(key, member.group_or_side);
       append_sortable(key, node);
       members.add(key, bytes_of(member));
     };
-    note(Task::hold_together, tables.decision_members.group_no);
-    if (row[tables.decision_members.side]) note(Task::keep_apart, tables.decision_members.side);
+    note(Duty::hold_together, tables.decision_members.group_no);
+    if (row[tables.decision_members.side]) note(Duty::keep_apart, tables.decision_members.side);
   });
 
   std::vector<Node> nodes;
@@ -107,13 +107,14 @@ void Decisions::apply(store::Scope& scope, const DirectDeletes& deletes, Cluster
   int64_t last_decision = 0;
   Sorter::Reader reader = members.read();
   for (bool more = reader.next(); more; nodes.clear()) {
-    const auto first = load<Member>(reader.payload());
+    const auto first = load<DecisionMember>(reader.payload());
     key = reader.key().substr(0, reader.key().size() - sizeof(Node));
     for (; more && reader.key().starts_with(key); more = reader.next()) {
-      if (const Node node = load<Member>(reader.payload()).node; clusters.could_link(node, node)) nodes.push_back(node);
+      if (const Node node = load<DecisionMember>(reader.payload()).node; clusters.could_link(node, node))
+        nodes.push_back(node);
     }
     if (std::exchange(last_decision, first.decision) != first.decision) ++decision_count;
-    if (first.task == Task::hold_together) {
+    if (first.duty == Duty::hold_together) {
       hold_together(nodes, clusters, [&](Node a, Node b) { visit(a, b, first.decision); });
     } else {
       for (const Node node : nodes) clusters.keep_apart(node, decision_count, first.group_or_side + 1);

@@ -21,7 +21,7 @@ struct DirectDeletes {
 class Decisions {
  public:
   // Takes each link that a decision makes.
-  using LinkVisitor = FunctionRef<void(Node, Node, int64_t decision)>;
+  using DecidedLinkVisitor = FunctionRef<void(Node, Node, int64_t decision)>;
 
   explicit Decisions(const store::View& view) : view_(view), members_(view, store::tables.decision_members) {}
 
@@ -31,7 +31,7 @@ class Decisions {
   DirectDeletes find_direct_deletes(store::Scope& scope);
 
   // Applies the stored decisions, newest first, as they will be once these direct deletes have begun and ended.
-  void apply(store::Scope& scope, const DirectDeletes& deletes, Clusters& clusters, LinkVisitor visit);
+  void apply(store::Scope& scope, const DirectDeletes& deletes, Clusters& clusters, DecidedLinkVisitor visit);
 
  private:
   const store::View& view_;
@@ -52,7 +52,7 @@ class DecisionEdits {
   // Returns its records. Fails if there is no such decision.
   std::vector<store::RecordNo> release(int64_t id);
 
-  // The scope must still have the IDs from which they were found.
+  // Stores the direct deletes. Call it before the scope gets its new IDs.
   void store(const store::Scope& scope, const DirectDeletes& deletes);
 
   void finish();

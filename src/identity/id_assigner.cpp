@@ -1,7 +1,5 @@
 #include "identity/id_assigner.h"
 
-#include "base/interrupt.h"
-
 namespace er::identity {
 namespace {
 
@@ -47,7 +45,7 @@ class Assignment {
 
   void keep(const Claim& claim) { new_ids_[claim.cluster] = claim.id; }
 
-  // A cluster without an ID takes back one that ended when one of its records left.
+  // If an ID ended because its last records left, a cluster of those records that has no ID yet gets it back.
   void reclaim() {
     Claims claims(view_.workspace);
     scope_.for_each_row_of(former_table_, tables.former_members.by_record, [&](Node node, const pg::StoredRow& former) {

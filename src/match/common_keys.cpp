@@ -10,21 +10,21 @@ using store::tables;
 CommonKeys::CommonKeys(const store::View& view)
     : table_(view, tables.common_keys), any_(table_.first(tables.common_keys.by_hash, {}) != nullptr) {}
 
-const CommonKey* CommonKeys::find(const Hash128& key) {
-  if (!any_) return nullptr;
-  if (const auto found = known_.find(key); found != known_.end()) return &found->second;
-  const Datum bytes = pg::make_text(bytes_of(key));
-  const pg::StoredRow* row = table_.first(tables.common_keys.by_hash, {bytes});
-  pfree(DatumGetPointer(bytes));
-  if (row == nullptr) return nullptr;
-  known_[key] = {key, std::string(row->text(tables.common_keys.rule)), std::string(row->text(tables.common_keys.value)),
-                 row->integer(tables.common_keys.holders)};
-  return &known_[key];
-}
-
 std::optional<int64_t> CommonKeys::count_of(const Hash128& key) {
-  const CommonKey* common = find(key);
-  return common != nullptr && common->count > 0 ? std::optional(common->count) : std::nullopt;
+  if (!any_) return std::nullopt;
+  auto found = known_.find(key);
+  if (found == known_.end()) {
+    const auto& table = tables.common_keys;
+    const Datum bytes = pg::make_text(bytes_of(key));
+    const pg::StoredRow* row = table_.first(table.by_hash, {bytes});
+    pfree(DatumGetPointer(bytes));
+    if (row == nullptr) return std::nullopt;
+    found = known_
+                .emplace(key, CommonKey{key, std::string(row->text(table.rule)), std::string(row->text(table.value)),
+                                        row->integer(table.holders)})
+                .first;
+  }
+  return found->second.count > 0 ? std::optional(found->second.count) : std::nullopt;
 }
 
 void CommonKeys::note(const CommonKey& common) {

@@ -37,8 +37,6 @@ class CommonKeys {
   std::vector<CommonKey> known() const;
 
  private:
-  const CommonKey* find(const Hash128& key);
-
   store::TableView table_;
   bool any_ = false;
   std::map<Hash128, CommonKey> known_;

@@ -25,7 +25,7 @@ ConflictRules::ConflictRules(const store::View& view, const catalog::MatchRules&
 }
 
 void ConflictRules::visit(Node node, pg::RowView record) {
-  for (const Watched& column : watched_) {
+  for (const WatchedColumn& column : watched_) {
     if (pg::is_missing(attributes_[column.position], record[column.position])) continue;
     bytes_.clear();
     column.canonical.append(bytes_, record[column.position]);
@@ -35,7 +35,7 @@ void ConflictRules::visit(Node node, pg::RowView record) {
 
 std::vector<std::vector<uint32_t>> ConflictRules::number_values(Node node_count) {
   std::vector<std::vector<uint32_t>> numbered;
-  for (Watched& column : watched_) {
+  for (WatchedColumn& column : watched_) {
     std::vector<uint32_t>& numbers = numbered.emplace_back(node_count);
     uint32_t number = 0;
     Hash128 last;

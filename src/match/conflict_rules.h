@@ -21,14 +21,14 @@ class ConflictRules {
   std::vector<std::vector<uint32_t>> number_values(Node node_count);
 
  private:
-  struct Watched {
+  struct WatchedColumn {
     size_t position;
     pg::Canonical canonical;
     std::unique_ptr<Sorter> values;
   };
 
   const pg::Columns& attributes_;
-  std::vector<Watched> watched_;
+  std::vector<WatchedColumn> watched_;
   std::string bytes_;
 };
 

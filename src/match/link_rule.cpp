@@ -61,4 +61,15 @@ bool PairCondition::holds(store::Scope& scope, Node a, Node b) {
   return holds(kept_row_, scope.record(b));
 }
 
+void drop_rows_of_no_rule(const store::View& view, store::Output& output, const catalog::TableFormat& format,
+                          const catalog::MatchRules& rules,
+                          FunctionRef<bool(const catalog::MatchRule&, pg::RowView)> owns) {
+  store::TableView table(view, format);
+  store::Edits edits(table, output);
+  table.scan([&](const pg::StoredRow& row) {
+    if (std::ranges::none_of(rules, [&](const catalog::MatchRule& rule) { return owns(rule, row); })) edits.remove(row);
+  });
+  edits.finish();
+}
+
 }  // namespace er::match

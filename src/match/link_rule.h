@@ -1,9 +1,12 @@
 #pragma once
 
+#include <bit>
+#include <concepts>
+#include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "base/hash.h"
@@ -38,14 +41,14 @@ class KeyedRule : public LinkRule {
   KeyedRule(const catalog::MatchRule& config, const catalog::Dataset& dataset)
       : LinkRule(config), layout_(dataset), seed_(hash64(name())) {}
 
-  // Each once, and none unless the record is active. Valid until the next call.
+  // The record's distinct keys; none if it is not active. Valid until the next call.
   const std::vector<Hash128>& keys_of(pg::RowView record);
 
   // A key that more records share is common, and links nothing.
   virtual size_t most_shared() const = 0;
   virtual std::string key_text(pg::RowView record, const Hash128& key) = 0;
 
-  // For two records that share a key. Yes is always safe, but makes the scope larger.
+  // Whether two records that share a key could link. A needless yes only makes the scope larger.
   virtual bool may_link(pg::RowView a, pg::RowView b) = 0;
 
  protected:
@@ -80,7 +83,21 @@ class PairCondition {
   pg::Row kept_row_;
 };
 
-// Fails if the same records could get another answer tomorrow.
+// Fails if an expression is volatile or reads the clock.
 void refuse_volatile(const pg::Expressions& expressions, const std::string& argument);
+
+// Removes the rows of a table that none of the rules owns.
+void drop_rows_of_no_rule(const store::View& view, store::Output& output, const catalog::TableFormat& format,
+                          const catalog::MatchRules& rules,
+                          FunctionRef<bool(const catalog::MatchRule&, pg::RowView)> owns);
+
+// An unsigned number by which higher scores sort first.
+template <std::floating_point Score>
+auto descending(Score score) {
+  using Bits = std::conditional_t<sizeof(Score) == sizeof(uint32_t), uint32_t, uint64_t>;
+  constexpr Bits sign = Bits{1} << (8 * sizeof(Bits) - 1);
+  const auto bits = std::bit_cast<Bits>(score + Score{0});  // the sum turns -0 into 0
+  return (bits & sign) != 0 ? bits : ~bits & ~sign;
+}
 
 }  // namespace er::match

@@ -55,7 +55,9 @@ void put_rules_into_effect(const store::View& view, store::Output& output) {
     edits.put(row);
   }
   edits.finish();
-  drop_unused_pairs(view, output);
+  drop_rows_of_no_rule(view, output, tables.pairs, rules, [](const auto& rule, pg::RowView pair) {
+    return rule.name == pair.text(tables.pairs.rule) && (rule.method == Method::pairs || rule.method == Method::fuzzy);
+  });
   StoredModel::drop_unused(view, output);
 }
 

@@ -1,5 +1,5 @@
 #include "catalog/access.h"
-#include "match/given_pairs.h"
+#include "match/pair_rule.h"
 #include "pg/arguments.h"
 
 namespace er::match {

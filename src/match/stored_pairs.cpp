@@ -45,19 +45,6 @@ void store_pairs(const store::View& view, store::Output& output, store::Scope& s
   edits.finish();
 }
 
-void drop_unused_pairs(const store::View& view, store::Output& output) {
-  using enum catalog::MatchRule::Method;
-  store::TableView table(view, tables.pairs);
-  store::Edits edits(table, output);
-  table.scan([&](const pg::StoredRow& pair) {
-    const auto has_it = [&](const catalog::MatchRule& rule) {
-      return rule.name == pair.text(tables.pairs.rule) && (rule.method == pairs || rule.method == fuzzy);
-    };
-    if (std::ranges::none_of(view.config.configured.match, has_it)) edits.remove(pair);
-  });
-  edits.finish();
-}
-
 bool Partners::is_own(const pg::StoredRow& pair) const {
   return pair.text(tables.pairs.rule) == rule_ && pair.real(tables.pairs.score) >= least_score_;
 }

@@ -15,10 +15,7 @@ std::string pair_key(store::RecordNo a, store::RecordNo b);
 void store_pairs(const store::View& view, store::Output& output, store::Scope& scope, const std::string& rule,
                  Sorter& pairs);
 
-// Drops the pairs of the rules that are no longer configured.
-void drop_unused_pairs(const store::View& view, store::Output& output);
-
-// The part of a rule that has stored pairs. It finds the records that they name beside a record.
+// The base of rules that store pairs. It brings into a scope the records that are paired with a given one.
 class Partners {
  public:
   Partners(const store::View& view, std::string rule, double least_score)

@@ -1,7 +1,7 @@
 #include "run/steps.h"
 
 #include "base/vectors.h"
-#include "match/given_pairs.h"
+#include "match/pair_rule.h"
 #include "run/hooks.h"
 #include "run/merger.h"
 #include "run/publishing.h"

@@ -6,7 +6,7 @@
 
 namespace er::steward {
 
-int64_t Call::decide(const Groups& groups, const std::vector<int32_t>& sides) {
+int64_t Call::decide(const RecordLists& groups, const std::vector<int32_t>& sides) {
   identity::DecisionEdits decisions(batch.view, batch.writer);
   const int64_t id = decisions.add(kind, arguments.optional_text(arguments.size() - 1));
   for (size_t group = 0; group < groups.size(); ++group) {

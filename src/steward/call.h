@@ -2,9 +2,6 @@
 // around what moved, and publishes.
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "identity/policy.h"
 #include "pg/arguments.h"
 #include "run/batch.h"
@@ -14,16 +11,16 @@ namespace er::steward {
 
 struct Call {
   // Leaves a decision that holds each group together. With `sides`, groups on different ones are kept apart.
-  int64_t decide(const Groups& groups, const std::vector<int32_t>& sides = {});
+  int64_t decide(const RecordLists& groups, const std::vector<int32_t>& sides = {});
 
-  // The last thing to do with a regrouping.
+  // Stores the new clusters. The regrouping cannot be used after this.
   void carry_out(Regrouping& regrouping, const Regrouping::Order& order);
 
   const pg::Arguments& arguments;  // the entity is the first, and the comment the last
   run::Batch& batch;
   const char* kind;
   const identity::Policy policy;
-  Group to_match = {};
+  RecordList to_match = {};
   std::vector<GlobalId> to_publish = {};
 };
 

@@ -13,7 +13,7 @@ ER_PROCEDURE(er_links_of) {
     const GlobalId id = arguments.integer(1);
     store::Scope scope(view);
     run::Merger merger(view, scope);
-    gather_live_cluster(scope, view, id);
+    gather_live_cluster(scope, id);
     Spool<run::MadeLink> links(view.workspace);
     merger.cluster({}, [&](const run::MadeLink& link) {
       if (scope.ids()[link.a] == id && scope.ids()[link.b] == id) links.add(link);

@@ -23,7 +23,7 @@ pg::Value text_to_pin(const pg::Arguments& arguments, size_t position, const pg:
 // The record with the attribute's newest override, else the one whose value is published, else the most preferred.
 store::RecordNo holder_of(const store::View& view, GlobalId id, const std::string& attribute) {
   Regrouping cluster(view);
-  const Group members = cluster.take_cluster(id);
+  const RecordList members = cluster.take_cluster(id);
   store::RecordNo supplier = 0;
   int64_t newest = 0;
   store::TableView pins(view, tables.overrides);

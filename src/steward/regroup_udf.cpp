@@ -18,7 +18,7 @@ void join(Call& call, Regrouping& regrouping, std::optional<GlobalId> keep_id) {
 }
 
 // The records become one cluster, and are kept apart from those that they leave, which keep their IDs.
-void gather(Call& call, Regrouping& regrouping, Group records, Action action, GlobalId target = no_id) {
+void gather(Call& call, Regrouping& regrouping, RecordList records, Action action, GlobalId target = no_id) {
   sort_and_drop_repeats(records);
   Regrouping::Order order{regrouping.remainders(records), action, call.policy.persists_when_manual(action)};
   for (size_t i = 0; order.persist && i < order.groups.size(); ++i) {
@@ -63,8 +63,8 @@ ER_FUNCTION(er_split) {
   return run_call(fcinfo, "split", [](Call& call) {
     const GlobalId id = call.arguments.integer(1);
     Regrouping regrouping(call.batch.view);
-    const Group members = regrouping.take_cluster(id);
-    const Group leaving = regrouping.take_records(named_records(call.arguments.required(2)));
+    const RecordList members = regrouping.take_cluster(id);
+    const RecordList leaving = regrouping.take_records(call.arguments.required(2));
     for (const store::RecordNo record : leaving) {
       if (regrouping.id_of(record) == id) continue;
       throw Error(sqlstate::invalid_parameter_value, concat(regrouping.name_of(record), " does not have ID ", id),
@@ -81,7 +81,7 @@ ER_FUNCTION(er_split) {
 ER_FUNCTION(er_create_group) {
   return run_call(fcinfo, "create_group", [](Call& call) {
     Regrouping regrouping(call.batch.view);
-    gather(call, regrouping, regrouping.take_records(named_records(call.arguments.required(1))), Action::create);
+    gather(call, regrouping, regrouping.take_records(call.arguments.required(1)), Action::create);
   });
 }
 
@@ -89,8 +89,8 @@ ER_FUNCTION(er_rearrange) {
   return run_call(fcinfo, "rearrange", [](Call& call) {
     const GlobalId id = call.arguments.integer(2);
     Regrouping regrouping(call.batch.view);
-    Group records = regrouping.take_cluster(id);
-    std::ranges::copy(regrouping.take_records(named_records(call.arguments.required(1))), std::back_inserter(records));
+    RecordList records = regrouping.take_cluster(id);
+    std::ranges::copy(regrouping.take_records(call.arguments.required(1)), std::back_inserter(records));
     gather(call, regrouping, std::move(records), Action::rearrange, id);
   });
 }
@@ -108,10 +108,10 @@ ER_FUNCTION(er_review) {
       throw catalog::damage(concat("a record of review ", call.arguments.integer(1), " is missing"));
     if (call.arguments.flag(2)) return join(call, regrouping, {});
 
-    // They share an ID, or have none, only while a request waits.
+    // While a request is pending, the two may share an ID or have none. Then only they are kept apart.
     const auto cluster_of = [&, is_settled = regrouping.id_of(a) != regrouping.id_of(b)](store::RecordNo record) {
       const GlobalId id = regrouping.id_of(record);
-      return is_settled && id > no_id ? regrouping.members_of(id) : Group{record};
+      return is_settled && id > no_id ? regrouping.members_of(id) : RecordList{record};
     };
     call.decide({cluster_of(a), cluster_of(b)}, {0, 1});
   });

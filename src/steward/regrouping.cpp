@@ -1,33 +1,75 @@
 #include "steward/regrouping.h"
 
 #include <algorithm>
+#include <string>
 
 #include "base/vectors.h"
+#include "pg/row.h"
+#include "pg/value.h"
+
+extern "C" {
+#include <access/htup_details.h>
+#include <utils/typcache.h>
+}
 
 namespace er::steward {
 
-void gather_live_cluster(store::Scope& scope, const store::View& view, GlobalId id) {
+namespace {
+
+[[noreturn]] void refuse(const char* problem) {
+  throw Error(sqlstate::invalid_parameter_value, concat("records ", problem),
+              "Give (source, key) rows, as in ARRAY[('crm', '17'), ('web', 'ana84')].");
+}
+
+// The source and the key in a row, whose two fields may be of any type.
+std::pair<std::string, std::string> source_and_key(pg::Value row) {
+  if (!row) refuse("holds a NULL");
+  HeapTupleData tuple{};
+  TupleDesc descriptor = pg::call([&] {
+    tuple.t_data = DatumGetHeapTupleHeader(*row);
+    tuple.t_len = HeapTupleHeaderGetDatumLength(tuple.t_data);
+    return lookup_rowtype_tupdesc_copy(HeapTupleHeaderGetTypeId(tuple.t_data), HeapTupleHeaderGetTypMod(tuple.t_data));
+  });
+  if (descriptor->natts != 2) refuse("holds a row that has not two fields");
+
+  pg::Row fields(2);
+  pg::call([&] { heap_deform_tuple(&tuple, descriptor, fields.values(), fields.nulls()); });
+  if (!fields[0] || !fields[1]) refuse("holds a NULL");
+  const auto text_of = [&](int field) {
+    return std::string(pg::Printer(TupleDescAttr(descriptor, field)->atttypid)(*fields[field]));
+  };
+  return {text_of(0), text_of(1)};
+}
+
+}  // namespace
+
+void gather_live_cluster(store::Scope& scope, GlobalId id) {
   const size_t count_before = scope.gathered().size();
   scope.gather_cluster(id);
   if (scope.gathered().size() > count_before) return;
-  throw Error(sqlstate::undefined_object, concat("entity ", quoted_name(view.config.entity), " has no live ID ", id),
+  throw Error(sqlstate::undefined_object,
+              concat("entity ", quoted_name(scope.records().view.config.entity), " has no live ID ", id),
               "If it was merged or split, er.resolve gives the IDs that its records have now.");
 }
 
-Group Regrouping::members_of(GlobalId id) const {
-  Group members;
+RecordList Regrouping::members_of(GlobalId id) const {
+  RecordList members;
   std::ranges::copy_if(records(), std::back_inserter(members), [&](store::RecordNo it) { return id_of(it) == id; });
   return members;
 }
 
-Group Regrouping::take_cluster(GlobalId id) {
+RecordList Regrouping::take_cluster(GlobalId id) {
   const ptrdiff_t count_before = std::ssize(records());
-  gather_live_cluster(scope_, view_, id);
+  gather_live_cluster(scope_, id);
   return {records().begin() + count_before, records().end()};
 }
 
-Group Regrouping::take_records(std::span<const NamedRecord> names) {
-  Group group;
+RecordList Regrouping::take_records(Datum rows) {
+  std::vector<std::pair<std::string, std::string>> names;
+  for (const pg::Value row : pg::elements_of(rows)) names.push_back(source_and_key(row));
+  if (names.empty()) refuse("is empty");
+
+  RecordList group;
   for (const auto& [source, key] : names) {
     const pg::StoredRow* record = scope_.records().keyed(pg::make_text(source), pg::make_text(key));
     if (record != nullptr) take(group.emplace_back(scope_.layout().number_of(*record)));
@@ -47,12 +89,12 @@ std::string Regrouping::name_of(store::RecordNo record) {
                 quoted_name(scope_.layout().source_of(row)));
 }
 
-Groups Regrouping::remainders(const Group& leaving) const {
-  Group left = records();
+RecordLists Regrouping::remainders(const RecordList& leaving) const {
+  RecordList left = records();
   std::erase_if(left,
                 [&](store::RecordNo it) { return id_of(it) == no_id || std::ranges::binary_search(leaving, it); });
   std::ranges::sort(left, {}, [&](store::RecordNo it) { return std::pair(id_of(it), it); });
-  Groups groups;
+  RecordLists groups;
   for (auto first = left.begin(); first != left.end();) {
     const auto end = std::find_if(first, left.end(), [&](store::RecordNo it) { return id_of(it) != id_of(*first); });
     groups.add({std::exchange(first, end), end});
@@ -80,7 +122,7 @@ identity::AssignedIds Regrouping::carry_out(store::Output& output, const Order& 
     if (action == identity::Action::none) return {action};
     return {order.action == identity::Action::none ? action : order.action, order.persist};
   };
-  return identity::assign_ids(view_, output, scope_, clusters, judge, granted);
+  return identity::assign_ids(scope_.records().view, output, scope_, clusters, judge, granted);
 }
 
 }  // namespace er::steward

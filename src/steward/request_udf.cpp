@@ -10,7 +10,7 @@ namespace {
 
 using Member = identity::Requests::Member;
 
-// A request's action, and each of its records after the cluster that is proposed for it.
+// A request's action, and its records, each as (proposed cluster, record).
 struct Proposal {
   identity::Action action;
   std::vector<std::pair<int32_t, store::RecordNo>> members = {};
@@ -44,10 +44,10 @@ Proposal answer(Call& call, Regrouping& regrouping, const char* status) {
   return proposal;
 }
 
-Groups proposed_groups(std::vector<std::pair<int32_t, store::RecordNo>> members) {
+RecordLists proposed_groups(std::vector<std::pair<int32_t, store::RecordNo>> members) {
   std::ranges::sort(members);
-  Groups groups;
-  Group group;
+  RecordLists groups;
+  RecordList group;
   for (size_t i = 0; i < members.size(); ++i) {
     group.push_back(members[i].second);
     if (i + 1 == members.size() || members[i + 1].first != members[i].first) groups.add(std::exchange(group, {}));
@@ -56,7 +56,7 @@ Groups proposed_groups(std::vector<std::pair<int32_t, store::RecordNo>> members)
 }
 
 // The first of the groups that have most of the ID's records.
-size_t heir_of(GlobalId id, const Groups& groups, const Regrouping& regrouping) {
+size_t heir_of(GlobalId id, const RecordLists& groups, const Regrouping& regrouping) {
   size_t heir = 0;
   ptrdiff_t most = 0;
   for (size_t i = 0; i < groups.size() && id != no_id; ++i) {
@@ -87,7 +87,7 @@ ER_FUNCTION(er_reject) {
   return run_call(fcinfo, "reject", [](Call& call) {
     Regrouping regrouping(call.batch.view);
     answer(call, regrouping, "rejected");
-    Groups groups = regrouping.remainders({});
+    RecordLists groups = regrouping.remainders({});
     for (const store::RecordNo& record : regrouping.records()) {
       if (regrouping.is_waiting(record)) groups.add({&record, 1});
     }

@@ -1,6 +1,4 @@
-#include "pg/row.h"
 #include "survive/narrowing.h"
-#include "survive/operand.h"
 
 namespace er::survive {
 namespace {
@@ -10,9 +8,9 @@ using syntax::ExpressionKind;
 using Test = std::function<bool(const ComparedRecords&)>;
 
 // One side of a comparison. It gives its value as a key for the comparison's pg::ValueOrder.
-class Side {
+class ComparedSide {
  public:
-  Side(Operand operand, const Expression& source)
+  ComparedSide(Operand operand, const Expression& source)
       : evaluate_(std::move(operand.evaluate)), follows_best_(!source.mentions(ExpressionKind::current_column)) {}
 
   // A side that reads only the best record is computed once for each best record, as its text may be long.
@@ -66,7 +64,7 @@ class Comparison {
     return (order < 0) == (kind_ == ExpressionKind::less || kind_ == ExpressionKind::less_or_equal);
   }
 
-  // The columns without which the current record's side is missing. That counts even while there is no best.
+  // Lists the columns that the current record must have. A record that lacks one fails, even if it is the first.
   void find_needed_columns(const Expression& source, const RuleContext& context) {
     if (source.kind == ExpressionKind::size_of) return;
     if (source.kind == ExpressionKind::current_column)
@@ -76,8 +74,8 @@ class Comparison {
 
   ExpressionKind kind_;
   pg::ValueOrder order_;
-  Side left_;
-  Side right_;
+  ComparedSide left_;
+  ComparedSide right_;
   bool mentions_best_;
   std::vector<Subject> needed_;
 };

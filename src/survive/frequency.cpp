@@ -15,7 +15,7 @@ using Form = pg::ValueOrder::Form;
 constexpr size_t few = 12;
 
 // For each record of the group, how many candidates have its value. It is 0 if the value is missing.
-using Counts = boost::container::small_vector<uint32_t, 4 * few>;
+using VoteCounts = boost::container::small_vector<uint32_t, 4 * few>;
 
 class Frequency final : public Narrowing {
  public:
@@ -23,10 +23,10 @@ class Frequency final : public Narrowing {
       : subject_(subject), order_(subject_.column()), counts_missing_(counts_missing) {}
 
   size_t narrow(Group& group, Candidates candidates) override {
-    // Two values tie, whether they are equal or not.
+    // Two values always tie: each has two votes if they are equal, and one if not.
     if (candidates.size() == 2 && subject_.is_in(group[candidates[0]]) && subject_.is_in(group[candidates[1]]))
       return 2;
-    Counts counts(group.size());
+    VoteCounts counts(group.size());
     group.is_spilled() ? count_spilled(group, candidates, counts) : count_held(group, candidates, counts);
     uint32_t missing = 0;
     uint32_t most = 0;
@@ -48,7 +48,7 @@ class Frequency final : public Narrowing {
     uint32_t record;
   };
 
-  void count_held(Group& group, Candidates candidates, Counts& counts) const {
+  void count_held(Group& group, Candidates candidates, VoteCounts& counts) const {
     boost::container::small_vector<Vote, 4 * few> all(candidates.size(), boost::container::default_init);
     size_t present = 0;
     group.for_each(candidates, [&](uint32_t record, pg::RowView row) {
@@ -73,7 +73,7 @@ class Frequency final : public Narrowing {
     }
   }
 
-  void count_by_hashing(std::span<const Vote> votes, Counts& counts) const {
+  void count_by_hashing(std::span<const Vote> votes, VoteCounts& counts) const {
     const auto hash = [&](Datum key) -> size_t {
       check_interrupts();
       return order_.form() == Form::integer ? order_.integer(key) : hash64(order_.bytes(key));
@@ -84,7 +84,7 @@ class Frequency final : public Narrowing {
     for (const Vote& vote : votes) counts[vote.record] = tally[vote.key];
   }
 
-  void count_spilled(Group& group, Candidates candidates, Counts& counts) const {
+  void count_spilled(Group& group, Candidates candidates, VoteCounts& counts) const {
     const KeyColumn key(subject_.column(), subject_.position());
     const auto sorter =
         (order_.form() == Form::other ? sort_by_operators : sort_by_bytes)({&key, 1}, group.workspace());

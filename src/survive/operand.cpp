@@ -1,14 +1,17 @@
-#include "survive/operand.h"
+#include "survive/narrowing.h"
 
 #include <charconv>
+#include <string>
 
-#include "pg/guard.h"
-#include "survive/operation.h"
 #include "survive/subject.h"
 #include "survive/text_length.h"
 
 extern "C" {
+#include <executor/executor.h>
+#include <nodes/nodeFuncs.h>
 #include <parser/parse_coerce.h>
+#include <parser/parse_collate.h>
+#include <parser/parse_oper.h>
 }
 
 namespace er::survive {
@@ -45,6 +48,77 @@ Operand constant(const Expression& literal, Oid type, bool may_be_missing) {
   if (outcome.missing == 0 || result.type.is_text) outcome.value = read_literal(literal, type);
   result.evaluate = [outcome](const ComparedRecords&) { return outcome; };
   return result;
+}
+
+Node* parameter(int number, Oid type) {
+  Param* node = makeNode(Param);
+  node->paramkind = PARAM_EXEC;
+  node->paramid = number;
+  node->paramtype = type;
+  node->paramtypmod = -1;
+  node->paramcollid = get_typcollation(type);
+  node->location = -1;
+  return reinterpret_cast<Node*>(node);
+}
+
+// One of the server's casts or operators, looked up once. It lives in the memory that is current when it is made.
+class Operation {
+ public:
+  static Operation cast(Oid from, Oid to) {
+    return Operation(pg::call([&] {
+      Node* cast = coerce_to_target_type(nullptr, parameter(0, from), from, to, -1, COERCION_ASSIGNMENT,
+                                         COERCE_IMPLICIT_CAST, -1);
+      if (cast != nullptr) return cast;
+      ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+              errmsg("types %s and %s cannot be compared", format_type_be(from), format_type_be(to)));
+    }));
+  }
+
+  // Only the built-in operators, so that no search path changes the result.
+  static Operation arithmetic(const std::string& sign, Oid left, Oid right) {
+    return Operation(pg::call([&] {
+      List* name = lappend(lappend(NIL, makeString(pstrdup("pg_catalog"))), makeString(pstrdup(sign.c_str())));
+      return reinterpret_cast<Node*>(
+          make_op(make_parsestate(nullptr), name, parameter(0, left), parameter(1, right), nullptr, -1));
+    }));
+  }
+
+  Oid type() const { return type_; }
+
+  // The result is in the current memory.
+  pg::Value operator()(Datum left, Datum right = 0) const {
+    context_->ecxt_param_exec_vals[0].value = left;
+    context_->ecxt_param_exec_vals[1].value = right;
+    bool is_null = false;
+    const Datum result = pg::call([&] { return ExecEvalExpr(state_, context_, &is_null); });
+    return is_null ? pg::Value() : result;
+  }
+
+ private:
+  explicit Operation(Node* expression) {
+    pg::call([&] {
+      assign_expr_collations(nullptr, expression);
+      fix_opfuncids(expression);
+      type_ = exprType(expression);
+      state_ = ExecInitExpr(reinterpret_cast<Expr*>(expression), nullptr);
+      context_ = CreateStandaloneExprContext();
+      context_->ecxt_param_exec_vals = static_cast<ParamExecData*>(palloc0(2 * sizeof(ParamExecData)));
+    });
+  }
+
+  Oid type_;
+  ExprState* state_;
+  ExprContext* context_;
+};
+
+// The type in which values of two types are compared.
+Oid common_type(Oid left, Oid right) {
+  if (left == right) return left;
+  const Oid common = pg::call([&] {
+    return select_common_type(nullptr, lappend(lappend(NIL, parameter(0, left)), parameter(1, right)), "compared",
+                              nullptr);
+  });
+  return common == FLOAT4OID ? FLOAT8OID : common;  // as SQL's operators have it: real is too narrow for integers
 }
 
 // An operand that is `change` of another's value, and is missing where that is.

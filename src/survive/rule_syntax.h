@@ -23,7 +23,7 @@ struct RuleError : Error {
 
 namespace syntax {
 
-struct Name {
+struct ColumnName {
   std::string text;
   size_t at = 0;
 };
@@ -80,17 +80,17 @@ enum class Technique {
 struct RuleStep {
   Technique technique = Technique::condition;
   size_t at = 0;
-  std::optional<Name> column{};
+  std::optional<ColumnName> column{};
   std::vector<Expression> arguments{};  // a technique's literals, or the condition
 };
 
-struct Target {
-  std::vector<Name> columns{};  // none for *
+struct RuleTarget {
+  std::vector<ColumnName> columns{};  // none for *
   bool parenthesised = false;
 };
 
-struct Rule {
-  std::vector<Target> targets;
+struct ParsedRule {
+  std::vector<RuleTarget> targets;
   bool including_missing = false;
   std::vector<RuleStep> steps;
   std::string text;
@@ -99,6 +99,6 @@ struct Rule {
 }  // namespace syntax
 
 // The text may be in any encoding whose bytes below 128 are always ASCII, as all of the server's are.
-std::vector<syntax::Rule> parse_rules(std::string_view text);
+std::vector<syntax::ParsedRule> parse_rules(std::string_view text);
 
 }  // namespace er::survive

@@ -17,7 +17,7 @@ constexpr size_t most_steps = 20'000;
 struct Plan {
   struct GuardedStep {
     std::shared_ptr<Narrowing> step;  // a rule's targets share its conditions
-    size_t least_candidates;          // with fewer it has nothing to decide
+    size_t least_candidates;          // the step is skipped if there are fewer
   };
 
   int32_t rule;
@@ -32,7 +32,7 @@ class Planner {
   explicit Planner(RuleContext& context) : context_(context) {}
 
   // Returns the plans in the order in which they are tried. Adds the default rule to `rules` if it is needed.
-  std::vector<Plan> plan(std::vector<syntax::Rule>& rules) {
+  std::vector<Plan> plan(std::vector<syntax::ParsedRule>& rules) {
     if (!find_unnamed(rules) && !unnamed_.empty()) rules.push_back(std::move(parse_rules(default_rule).front()));
     for (size_t i = 0; i < rules.size(); ++i) add_rule(rules[i], static_cast<int32_t>(i));
     std::ranges::reverse(plans_);
@@ -42,11 +42,11 @@ class Planner {
 
  private:
   // Lists the targets that no rule names, and returns whether a rule has * for them.
-  bool find_unnamed(const std::vector<syntax::Rule>& rules) {
+  bool find_unnamed(const std::vector<syntax::ParsedRule>& rules) {
     bool has_star = false;
     std::vector<bool> named(context_.targets.size());
-    for (const syntax::Rule& rule : rules) {
-      for (const syntax::Target& target : rule.targets) {
+    for (const syntax::ParsedRule& rule : rules) {
+      for (const syntax::RuleTarget& target : rule.targets) {
         has_star = has_star || target.columns.empty();
         for (const size_t column : named_columns(target)) named[column] = true;
       }
@@ -57,9 +57,9 @@ class Planner {
     return has_star;
   }
 
-  std::vector<size_t> named_columns(const syntax::Target& target) const {
+  std::vector<size_t> named_columns(const syntax::RuleTarget& target) const {
     std::vector<size_t> columns;
-    for (const syntax::Name& name : target.columns) {
+    for (const syntax::ColumnName& name : target.columns) {
       check_interrupts();
       const size_t column = context_.find(name);
       if (!context_.is_target(column)) {
@@ -72,12 +72,12 @@ class Planner {
     return columns;
   }
 
-  void add_rule(const syntax::Rule& rule, int32_t number) {
+  void add_rule(const syntax::ParsedRule& rule, int32_t number) {
     std::vector<std::shared_ptr<Narrowing>> conditions;
     for (const syntax::RuleStep& step : rule.steps) {
       const bool is_condition = step.technique == Technique::condition;
       conditions.push_back(is_condition ? compile_condition(step.arguments[0], context_) : nullptr);
-      if (step.column) context_.find(*step.column);  // even if * stands for no column
+      if (step.column) context_.find(*step.column);  // fails on an unknown column, even if * stands for none
     }
     const Technique first = rule.steps.front().technique;
     const auto add = [&](const std::vector<size_t>& columns, bool parenthesised) {
@@ -94,7 +94,7 @@ class Planner {
       for (const size_t column : columns) plan.columns.emplace_back(context_.columns, column);
       plans_.push_back(std::move(plan));
     };
-    for (const syntax::Target& target : rule.targets) {
+    for (const syntax::RuleTarget& target : rule.targets) {
       const std::vector<size_t> columns = target.columns.empty() ? unnamed_ : named_columns(target);
       if (!target.parenthesised) {
         for (const size_t column : columns) add({column}, false);
@@ -127,7 +127,7 @@ Error with_position(const RuleError& error, std::string_view rules) {
           error.hint};
 }
 
-// It is no child of the caller's memory, so a Survivor may be destroyed before or after that memory is.
+// A memory context outside the caller's, so a Survivor may be destroyed before or after that memory is.
 struct OwnMemory : boost::noncopyable {
   OwnMemory() = default;
   ~OwnMemory() { MemoryContextDelete(context); }
@@ -143,7 +143,7 @@ struct Survivor::Compiled {
   pg::Columns columns;
   std::vector<Plan> plans;
   std::vector<std::string> rule_texts;
-  std::vector<Choice> choices;
+  std::vector<ValueChoice> choices;
   std::vector<uint32_t> candidates;
   pg::Row assembled;
 
@@ -162,14 +162,14 @@ struct Survivor::Compiled {
     for (const auto& [step, least_candidates] : plan.steps) {
       if (count >= least_candidates) count = step->narrow(group, {running, count});
     }
-    return count == 0 ? Choice::none : static_cast<int32_t>(running[count - 1]);
+    return count == 0 ? ValueChoice::none : static_cast<int32_t>(running[count - 1]);
   }
 
   void apply(const Plan& plan, Group& group) {
-    const auto is_open = [&](const Subject& column) { return choices[column.position()].record == Choice::none; };
+    const auto is_open = [&](const Subject& column) { return choices[column.position()].record == ValueChoice::none; };
     if (!is_open(plan.columns.front()) && std::ranges::none_of(plan.columns, is_open)) return;
     const int32_t record = winner(plan, group);
-    const Choice choice{record, record == Choice::none ? Choice::none : plan.rule};
+    const ValueChoice choice{record, record == ValueChoice::none ? ValueChoice::none : plan.rule};
     for (const Subject& column : plan.columns) {
       if (is_open(column)) choices[column.position()] = choice;
     }
@@ -183,13 +183,13 @@ Survivor::Survivor(std::string_view rules, const pg::Columns& columns, const std
   compiled_->choices.resize(is_target.size());
   compiled_->assembled = pg::Row(is_target.size());
   try {
-    std::vector<syntax::Rule> parsed = parse_rules(rules);
+    std::vector<syntax::ParsedRule> parsed = parse_rules(rules);
     pg::LocalSettings settings;
     settings.pin_formats();
     const pg::AllocateIn own(compiled_->memory.context);
     RuleContext context{.columns = compiled_->columns, .targets = is_target, .keep_trusted = keep_trusted};
     compiled_->plans = Planner(context).plan(parsed);
-    for (syntax::Rule& rule : parsed) compiled_->rule_texts.push_back(std::move(rule.text));
+    for (syntax::ParsedRule& rule : parsed) compiled_->rule_texts.push_back(std::move(rule.text));
   } catch (const RuleError& error) {
     throw with_position(error, rules);
   }
@@ -197,10 +197,10 @@ Survivor::Survivor(std::string_view rules, const pg::Columns& columns, const std
 
 Survivor::~Survivor() = default;
 
-std::span<const Choice> Survivor::choose(Group& group) {
+std::span<const ValueChoice> Survivor::choose(Group& group) {
   Compiled& compiled = *compiled_;
   if (compiled.candidates.size() < group.size()) compiled.candidates.resize(group.size());
-  std::ranges::fill(compiled.choices, Choice());
+  std::ranges::fill(compiled.choices, ValueChoice());
   const pg::FixedFormats formats;
   for (const Plan& plan : compiled.plans) {
     check_interrupts();
@@ -219,11 +219,11 @@ std::span<const Choice> Survivor::choose(Group& group) {
 
 pg::Row& Survivor::assemble(Group& group) {
   pg::Row& row = compiled_->assembled;
-  const std::span<const Choice> choices = choose(group);
+  const std::span<const ValueChoice> choices = choose(group);
   for (size_t i = 0; i < choices.size(); ++i) {
     const pg::RowView record = group[std::max(choices[i].record, 0)];
     row.values()[i] = record.values[i];
-    row.nulls()[i] = record.nulls[i] | (choices[i].record == Choice::none);
+    row.nulls()[i] = record.nulls[i] | (choices[i].record == ValueChoice::none);
   }
   return row;
 }

@@ -15,7 +15,7 @@
 namespace er::survive {
 
 // Where a column's value comes from.
-struct Choice {
+struct ValueChoice {
   static constexpr int32_t none = -1;
 
   int32_t record = none;  // its position in the group; none if no rule fired
@@ -33,7 +33,7 @@ class Survivor {
   ~Survivor();
 
   // One choice for each entry of `is_target`, valid until the next call. It may allocate in the current memory.
-  std::span<const Choice> choose(Group& group);
+  std::span<const ValueChoice> choose(Group& group);
 
   // The chosen values as a row, valid until the next call and while the group's rows are.
   pg::Row& assemble(Group& group);

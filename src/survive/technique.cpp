@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "pg/row.h"
 #include "survive/narrowing.h"
 #include "survive/text_length.h"
 
@@ -46,14 +45,9 @@ class Ranking final : public Narrowing {
   Compare compare_;
 };
 
-struct Natural {
-  template <typename T>
-  int operator()(T a, T b) const {
-    return pg::three_way(a, b);
-  }
-};
+constexpr auto natural_order = [](auto a, auto b) { return pg::three_way(a, b); };
 
-template <typename RankOf, typename Compare = Natural>
+template <typename RankOf, typename Compare = std::remove_const_t<decltype(natural_order)>>
 std::unique_ptr<Narrowing> ranking(std::optional<Subject> subject, RankOf rank_of, Compare compare = {}) {
   return std::make_unique<Ranking<RankOf, Compare>>(subject, std::move(rank_of), std::move(compare));
 }

@@ -1,7 +1,7 @@
 # make fuzz [FUZZ_SECONDS=300]: libFuzzer on the parser of survivorship rules. It needs clang and its runtime.
 
 FUZZ_SECONDS ?= 300
-FUZZ_SOURCES = test/fuzz/rules_fuzzer.cpp src/survive/rule_parser.cpp src/survive/rule_builder.cpp src/base/text.cpp
+FUZZ_SOURCES = test/fuzz/rules_fuzzer.cpp src/survive/rule_parser.cpp src/base/text.cpp
 
 build/fuzz/rules_fuzzer: $(FUZZ_SOURCES) $(wildcard src/survive/rule_*.h src/base/*.h)
 	@mkdir -p $(@D)/corpus

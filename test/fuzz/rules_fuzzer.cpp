@@ -7,7 +7,7 @@
 namespace {
 
 using er::survive::parse_rules;
-using er::survive::syntax::Rule;
+using er::survive::syntax::ParsedRule;
 
 void require(bool holds) {
   if (!holds) std::abort();
@@ -17,7 +17,7 @@ void require(bool holds) {
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  std::vector<Rule> rules;
+  std::vector<ParsedRule> rules;
   try {
     rules = parse_rules({reinterpret_cast<const char*>(data), size});
   } catch (const er::survive::RuleError& error) {
@@ -25,9 +25,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   } catch (const er::Error&) {
     require(size > er::survive::most_rule_bytes);
   }
-  for (const Rule& rule : rules) {
+  for (const ParsedRule& rule : rules) {
     require(!rule.targets.empty() && !rule.steps.empty());
-    const std::vector<Rule> again = parse_rules(rule.text);
+    const std::vector<ParsedRule> again = parse_rules(rule.text);
     require(again.size() == 1 && again[0].text == rule.text && again[0].steps.size() == rule.steps.size());
   }
   return 0;

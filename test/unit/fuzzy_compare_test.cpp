@@ -72,7 +72,7 @@ RC_GTEST_PROP(FuzzyCompare, KernelsAgreeWithTheTextbook, (bool is_ascii)) {
   RC_ASSERT(std::abs(jaro_winkler(spelled(a), spelled(b)) - due) < 1e-9);
 }
 
-std::vector<Agreement> agreements_of(const Fields& fields, const std::vector<std::string>& a,
+std::vector<Agreement> agreements_of(const RuleFields& fields, const std::vector<std::string>& a,
                                      const std::vector<std::string>& b) {
   const TermTable rare{.unlisted = 100};
   const auto prepared = [&](const std::vector<std::string>& values) {
@@ -98,7 +98,7 @@ RC_GTEST_PROP(FuzzyCompare, EitherOrderGivesTheSameForAnyBytes, ()) {
     }
     return values;
   };
-  Fields fields;
+  RuleFields fields;
   for (size_t i = 0; i < 2 * kind_names.size(); ++i) fields.push_back({.column = {}, .kind = static_cast<Kind>(i / 2)});
   const std::vector<std::string> a = any_values(fields.size());
   const std::vector<std::string> b = any_values(fields.size());
@@ -111,7 +111,7 @@ RC_GTEST_PROP(FuzzyCompare, EitherOrderGivesTheSameForAnyBytes, ()) {
 }
 
 TEST(FuzzyCompare, FindsNamesInEachOthersFields) {
-  const Fields fields{{"first", Kind::name}, {"last", Kind::name}};
+  const RuleFields fields{{"first", Kind::name}, {"last", Kind::name}};
   for (const Agreement agreement : agreements_of(fields, {"Maria", "Novak"}, {"Novak", "Marja"})) {
     EXPECT_EQ(agreement.level, Level::swapped);
   }

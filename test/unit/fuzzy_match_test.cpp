@@ -16,7 +16,7 @@ namespace {
 constexpr size_t plenty = size_t{256} << 20;
 
 struct Row {
-  int entity;
+  int cluster;
   std::vector<std::string> values;
 };
 using Rows = std::vector<Row>;
@@ -59,17 +59,17 @@ Rows households(size_t count) {
     return std::array{concat(make.digits(2), " ", make.word(3, 500), " road"), concat("town ", zip.substr(0, 2)), zip};
   };
   Rows rows;
-  for (int entity = 0; rows.size() < count;) {
+  for (int cluster = 0; rows.size() < count;) {
     const std::string last = make.word(2, 2000);
     const auto home = any_home();
     do {
       const std::string first = make.word(1, 400);
       const std::string born = concat("19", make.digits(2), "-", make.digits(1), "-", 1 + make.below(28));
       const std::string mobile = make.digits(10);
-      ++entity;
+      ++cluster;
       do {
         const auto [street, town, zip] = make.happens(15) ? any_home() : home;
-        rows.push_back({entity,
+        rows.push_back({cluster,
                         {make.typed(first), make.typed(last), make.happens(10) ? "" : born, make.typed(mobile),
                          make.typed(street), town, zip}});
       } while (make.happens(60));
@@ -82,18 +82,18 @@ Rows households(size_t count) {
 Rows products(size_t count) {
   Generator make;
   Rows rows;
-  for (int entity = 0; rows.size() < count;) {
+  for (int cluster = 0; rows.size() < count;) {
     const std::string brand = make.word(1, 30);
     const std::string range = make.word(2, 5000).substr(0, 3);
     const std::array words{make.word(3, 300), make.word(3, 300), make.word(3, 300), make.word(3, 300)};
     do {
       const std::string number = make.digits(4);
       const size_t price = 100 + make.below(900);
-      ++entity;
+      ++cluster;
       do {
         std::string title = concat(brand, " ", range, make.happens(50) ? "-" : "", number);
         for (const std::string& word : words) title += concat(" ", make.happens(75) ? word : make.word(3, 300));
-        rows.push_back({entity, {title, concat(price + make.below(price / 20))}});
+        rows.push_back({cluster, {title, concat(price + make.below(price / 20))}});
       } while (make.happens(50));
     } while (make.happens(60));
   }
@@ -146,9 +146,9 @@ double f1_of(std::string_view compare, const Rows& rows) {
   double right = 0;
   double found_and_due = 0;
   for (Node i = 0; i < rows.size(); ++i) {
-    right += seen[{rows[i].entity, clusters.find(i)}]++;
+    right += seen[{rows[i].cluster, clusters.find(i)}]++;
     found_and_due += seen[{-1, clusters.find(i)}]++;
-    found_and_due += seen[{rows[i].entity, -1}]++;
+    found_and_due += seen[{rows[i].cluster, -1}]++;
   }
   return 2 * right / found_and_due;
 }

@@ -8,7 +8,7 @@ namespace er::survive {
 namespace {
 
 using syntax::Expression;
-using syntax::Rule;
+using syntax::ParsedRule;
 using syntax::Technique;
 
 // In prefix notation.
@@ -38,7 +38,7 @@ std::string repeated(std::string_view text, size_t times) {
 }
 
 TEST(RuleParser, ReadsEveryKindOfTarget) {
-  const Rule rule = parse_rules(R"(Ab, "C ""d""", ( é$1 , including ), *, (*) Including Missing: max)").at(0);
+  const ParsedRule rule = parse_rules(R"(Ab, "C ""d""", ( é$1 , including ), *, (*) Including Missing: max)").at(0);
   ASSERT_EQ(rule.targets.size(), 5U);
   EXPECT_EQ(rule.targets[0].columns.at(0).text, "ab");
   EXPECT_EQ(rule.targets[1].columns.at(0).text, R"(C "d")");
@@ -51,7 +51,8 @@ TEST(RuleParser, ReadsEveryKindOfTarget) {
 }
 
 TEST(RuleParser, KeepsEachRulesTextWithoutComments) {
-  const std::vector<Rule> rules = parse_rules("-- one\n a: max --two\nTHEN min -- three\n;; b: equals('--;') -- four");
+  const std::vector<ParsedRule> rules =
+      parse_rules("-- one\n a: max --two\nTHEN min -- three\n;; b: equals('--;') -- four");
   ASSERT_EQ(rules.size(), 2U);
   EXPECT_EQ(rules[0].text, "a: max \nTHEN min");
   EXPECT_EQ(rules[1].text, "b: equals('--;')");

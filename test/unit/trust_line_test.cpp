@@ -1,4 +1,4 @@
-#include "survive/publish/trust_line.h"
+#include "survive/trust_line.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>

@@ -47,7 +47,7 @@ uint64_t fold(std::string_view text) {
 
 // Visits what the keys take of a value: each of its rarest words, or each two of them. The second may be empty.
 template <typename Visit>
-void each_choice_of_words(const Value& value, Cut cut, Visit visit) {
+void each_choice_of_words(const FieldValue& value, Cut cut, Visit visit) {
   constexpr size_t most_taken = 4;
   struct Ranked {
     uint64_t rank;  // its rarity, then its hash
@@ -71,7 +71,7 @@ void each_choice_of_words(const Value& value, Cut cut, Visit visit) {
 }
 
 // `choice` counts among the keys that a rule makes of the record.
-std::string text_of(Kind kind, Cut cut, const Value& value, size_t choice) {
+std::string text_of(Kind kind, Cut cut, const FieldValue& value, size_t choice) {
   std::string text(cut == Cut::start || cut == Cut::end ? cut_of(kind, cut, value.text) : value.text);
   if (kind == Kind::date && text.size() == 8 && is_ascii(text)) text.insert(6, "-").insert(4, "-");
   if (cut < Cut::word) return text;
@@ -83,16 +83,16 @@ std::string text_of(Kind kind, Cut cut, const Value& value, size_t choice) {
 
 }  // namespace
 
-Keyer::Keyer(const Fields& fields, std::span<const BlockRule> rules, size_t first_rule)
+Keyer::Keyer(const RuleFields& fields, std::span<const BlockRule> rules, size_t first_rule)
     : keys_(rules.size() * most_hashes) {
   const auto number_of = [&](BlockPart part) {
-    const auto number = std::ranges::find(parts_, part, &Part::what) - parts_.begin();
+    const auto number = std::ranges::find(parts_, part, &HashedPart::what) - parts_.begin();
     if (number == std::ssize(parts_)) parts_.push_back({part, fields[part.field].kind});
     return static_cast<uint16_t>(number);
   };
   for (const BlockRule& parts : rules) {
     const auto first = std::ranges::max_element(parts, {}, &BlockPart::cut);
-    Rule rule{BlockKey{first_rule} << block_rule_shift, mix(first_rule), number_of(*first), {}};
+    KeyRecipe rule{BlockKey{first_rule} << block_rule_shift, mix(first_rule), number_of(*first), {}};
     ++first_rule;
     for (const BlockPart& part : parts) {
       if (&part != &*first) rule.other_parts.push_back(number_of(part));
@@ -102,7 +102,7 @@ Keyer::Keyer(const Fields& fields, std::span<const BlockRule> rules, size_t firs
 }
 
 std::span<const BlockKey> Keyer::operator()(const Record& record) {
-  for (Part& part : parts_) {
+  for (HashedPart& part : parts_) {
     const auto [field, cut] = part.what;
     if (cut >= Cut::word) {
       part.count = 0;
@@ -116,8 +116,8 @@ std::span<const BlockKey> Keyer::operator()(const Record& record) {
     part.count = record.has(field) ? 1 : 0;
   }
   BlockKey* end = keys_.data();
-  for (const Rule& rule : rules_) {
-    const Part& first = parts_[rule.first_part];
+  for (const KeyRecipe& rule : rules_) {
+    const HashedPart& first = parts_[rule.first_part];
     size_t count = first.count;
     uint64_t sum = rule.salt;
     for (const uint16_t other : rule.other_parts) {
@@ -132,7 +132,7 @@ std::span<const BlockKey> Keyer::operator()(const Record& record) {
   return {keys_.data(), end};
 }
 
-std::string describe(const Fields& fields, const BlockRule& rule) {
+std::string describe(const RuleFields& fields, const BlockRule& rule) {
   std::string text;
   for (const auto [field, cut] : rule) {
     if (!text.empty()) text += ", ";
@@ -142,7 +142,8 @@ std::string describe(const Fields& fields, const BlockRule& rule) {
   return text;
 }
 
-std::string shared_values(const Fields& fields, std::span<const BlockRule> rules, const Record& record, BlockKey key) {
+std::string shared_values(const RuleFields& fields, std::span<const BlockRule> rules, const Record& record,
+                          BlockKey key) {
   const BlockRule& rule = rules[rule_of(key)];
   Keyer keys_of(fields, {&rule, 1}, rule_of(key));
   const std::span<const BlockKey> keys = keys_of(record);

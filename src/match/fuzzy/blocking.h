@@ -34,35 +34,36 @@ inline size_t rule_of(BlockKey key) { return key >> block_rule_shift; }
 class Keyer {
  public:
   // The rules are numbered from `first_rule`.
-  Keyer(const Fields& fields, std::span<const BlockRule> rules, size_t first_rule = 0);
+  Keyer(const RuleFields& fields, std::span<const BlockRule> rules, size_t first_rule = 0);
 
   // Rule by rule: none if a part is missing, and several if a part takes words. Valid until the next call.
   std::span<const BlockKey> operator()(const Record& record);
 
  private:
   static constexpr size_t most_hashes = 6;
-  struct Part {
+  struct HashedPart {
     BlockPart what;
     Kind kind;
     uint8_t count = 0;
     std::array<uint64_t, most_hashes> hashes{};
   };
-  struct Rule {
+  struct KeyRecipe {
     BlockKey number;
     uint64_t salt;
     uint16_t first_part;  // the one that takes words, if any does
     std::vector<uint16_t> other_parts;
   };
 
-  std::vector<Part> parts_;
-  std::vector<Rule> rules_;
+  std::vector<HashedPart> parts_;
+  std::vector<KeyRecipe> rules_;
   std::vector<BlockKey> keys_;
 };
 
 // As `block` would give it: "last_name, start(first_name)".
-std::string describe(const Fields& fields, const BlockRule& rule);
+std::string describe(const RuleFields& fields, const BlockRule& rule);
 
 // What the records with this key have in common, given any one of them.
-std::string shared_values(const Fields& fields, std::span<const BlockRule> rules, const Record& record, BlockKey key);
+std::string shared_values(const RuleFields& fields, std::span<const BlockRule> rules, const Record& record,
+                          BlockKey key);
 
 }  // namespace er::fuzzy

@@ -56,7 +56,7 @@ class Grouping {
     double support = 0;
     float best = -INFINITY;
   };
-  struct Group {
+  struct Subcluster {
     uint32_t parent = 0;
     double size = 1;
     boost::unordered_flat_map<uint32_t, Bond> bonds;
@@ -103,7 +103,7 @@ class Grouping {
   }
 
   std::vector<uint32_t> contents_;
-  std::vector<Group> groups_;
+  std::vector<Subcluster> groups_;
   std::priority_queue<Offer> offers_;
 };
 

@@ -25,23 +25,23 @@ bool print_date(DateADT date, std::array<char, 10>& text) {
 
 }  // namespace
 
-FieldReader::FieldReader(const fuzzy::Fields& fields, const pg::Columns& columns) : texts_(fields.size()) {
-  for (const fuzzy::Field& field : fields) {
+FieldReader::FieldReader(const fuzzy::RuleFields& fields, const pg::Columns& columns) : texts_(fields.size()) {
+  for (const fuzzy::RuleField& field : fields) {
     const size_t column = pg::require_column(columns, field.column, "the entity");
-    sources_.push_back({column, pg::Printer(columns[column].type), columns[column].type == DATEOID});
+    columns_.push_back({column, pg::Printer(columns[column].type), columns[column].type == DATEOID});
   }
 }
 
 std::span<const std::string_view> FieldReader::operator()(pg::RowView record) {
-  for (size_t i = 0; i < sources_.size(); ++i) {
-    Source& source = sources_[i];
-    const pg::Value value = record[source.column];
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    FieldColumn& field = columns_[i];
+    const pg::Value value = record[field.column];
     if (!value) {
       texts_[i] = {};
-    } else if (source.is_date && print_date(DatumGetDateADT(*value), source.date)) {
-      texts_[i] = {source.date.data(), source.date.size()};
+    } else if (field.is_date && print_date(DatumGetDateADT(*value), field.date)) {
+      texts_[i] = {field.date.data(), field.date.size()};
     } else {
-      texts_[i] = pg::to_utf8(source.print(*value));
+      texts_[i] = pg::to_utf8(field.print(*value));
     }
   }
   return texts_;

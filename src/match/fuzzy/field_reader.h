@@ -2,7 +2,6 @@
 
 #include <array>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "match/fuzzy/compare/field.h"
@@ -13,20 +12,20 @@ namespace er::match {
 // Reads a fuzzy rule's fields from records, as UTF-8 text.
 class FieldReader {
  public:
-  FieldReader(const fuzzy::Fields& fields, const pg::Columns& columns);
+  FieldReader(const fuzzy::RuleFields& fields, const pg::Columns& columns);
 
   // Empty where a value is NULL. Valid until the next call, or until the current memory is freed.
   std::span<const std::string_view> operator()(pg::RowView record);
 
  private:
-  struct Source {
+  struct FieldColumn {
     size_t column;
     pg::Printer print;
     bool is_date;
     std::array<char, 10> date = {};
   };
 
-  std::vector<Source> sources_;
+  std::vector<FieldColumn> columns_;
   std::vector<std::string_view> texts_;
 };
 

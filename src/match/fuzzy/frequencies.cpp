@@ -1,7 +1,6 @@
 #include "match/fuzzy/frequencies.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <boost/sort/spreadsort/integer_sort.hpp>
 #include <cmath>
@@ -85,9 +84,9 @@ class TermCounter {
   // A cluster with very many records must not make its own values look common. Its records agree in every field,
   // while those of many clusters vary in at least one.
   double others_with(std::span<const Occurrence> term) const {
-    constexpr double records_per_entity = 24;
+    constexpr double records_per_cluster = 24;
     const double others = static_cast<double>(term.size() - 2) * scale_;
-    if (others <= records_per_entity || term.size() < 8) return others;
+    if (others <= records_per_cluster || term.size() < 8) return others;
     double least_alike = INFINITY;
     for (size_t other = 0; other < width_ && least_alike > 0; ++other) {
       double compared = 0;
@@ -100,7 +99,7 @@ class TermCounter {
       }
       if (compared > 0) least_alike = std::min(least_alike, alike / compared);
     }
-    return least_alike < 0.1 || least_alike > 1 ? others : std::min(others, records_per_entity / least_alike);
+    return least_alike < 0.1 || least_alike > 1 ? others : std::min(others, records_per_cluster / least_alike);
   }
 
   std::span<const Record* const> sample_;
@@ -112,8 +111,8 @@ class TermCounter {
 
 Rarity raised(Rarity rarity, int bonus) { return static_cast<Rarity>(std::min(rarity + bonus, int{UINT8_MAX})); }
 
-// Counting cannot show a value to be rarer than one record in all. But a name of many rare words has fewer namesakes.
-int title_bonus(const Value& value, Rarity rarity) {
+// Extra rarity for a name of many rare words, which is rarer than a count of the records can show.
+int title_bonus(const FieldValue& value, Rarity rarity) {
   constexpr auto most = static_cast<int>(4 / bits_per_rarity);
   int of_words = 0;
   for (const Word& word : value.words) of_words += word.rarity;
@@ -121,7 +120,7 @@ int title_bonus(const Value& value, Rarity rarity) {
 }
 
 // A common code is a measure or a standard, such as 1080p, and names nothing.
-void mark_rarest_code(const TermTable& codes, const Value& value, int bonus, Record& record) {
+void mark_rarest_code(const TermTable& codes, const FieldValue& value, int bonus, Record& record) {
   constexpr auto least = static_cast<Rarity>(8 / bits_per_rarity);
   std::pair<Rarity, size_t> best{std::min(least, codes.unlisted), 0};
   const Word* first = nullptr;
@@ -136,7 +135,7 @@ void mark_rarest_code(const TermTable& codes, const Value& value, int bonus, Rec
 
 }  // namespace
 
-Frequencies count_frequencies(const Fields& fields, std::span<const Record* const> sample, size_t records,
+Frequencies count_frequencies(const RuleFields& fields, std::span<const Record* const> sample, size_t records,
                               size_t threads) {
   Frequencies frequencies(fields.size());
   parallel_for(threads, fields.size(), [&](size_t field, size_t /*worker*/) {
@@ -146,7 +145,7 @@ Frequencies count_frequencies(const Fields& fields, std::span<const Record* cons
     for (uint32_t i = 0; i < sample.size() && fields[field].compared; ++i) {
       if (!sample[i]->has(field)) continue;
       values.push_back({sample[i]->hash(field), i});
-      const Value value = (*sample[i])[field];
+      const FieldValue value = (*sample[i])[field];
       value.each_word([&](std::string_view text, const Word&) { words.push_back({term_hash(text), i}); });
       if (fields[field].kind != Kind::text) continue;
       value.each_code([&](std::string_view text, const Word&) { codes.push_back({term_hash(text), i}); });
@@ -160,9 +159,9 @@ Frequencies count_frequencies(const Fields& fields, std::span<const Record* cons
   return frequencies;
 }
 
-void set_rarities(const Fields& fields, const Frequencies& frequencies, Record& record) {
+void set_rarities(const RuleFields& fields, const Frequencies& frequencies, Record& record) {
   for (size_t field = 0; field < frequencies.size(); ++field) {
-    const Value value = record[field];
+    const FieldValue value = record[field];
     if (value.text.empty()) continue;
     const FieldFrequencies& own = frequencies[field];
     const Rarity rarity = own.values[value.hash];

@@ -28,9 +28,9 @@ struct FieldFrequencies {
 };
 using Frequencies = std::vector<FieldFrequencies>;
 
-Frequencies count_frequencies(const Fields& fields, std::span<const Record* const> sample, size_t records,
+Frequencies count_frequencies(const RuleFields& fields, std::span<const Record* const> sample, size_t records,
                               size_t threads);
 
-void set_rarities(const Fields& fields, const Frequencies& frequencies, Record& record);
+void set_rarities(const RuleFields& fields, const Frequencies& frequencies, Record& record);
 
 }  // namespace er::fuzzy

@@ -3,12 +3,12 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "base/bytes.h"
-#include "match/score_order.h"
+#include "match/link_rule.h"
 
 namespace er::match {
 namespace {
 
-struct Link {
+struct ScoredLink {
   Node a;
   Node b;
   float bits;
@@ -16,7 +16,7 @@ struct Link {
 };
 
 // Sorts the higher score first, and then by the nodes.
-std::array<uint32_t, 3> key_of(const Link& link) {
+std::array<uint32_t, 3> key_of(const ScoredLink& link) {
   return {big_endian(descending(link.bits)), big_endian(link.a), big_endian(link.b)};
 }
 
@@ -71,12 +71,12 @@ void FuzzyLinker::each_pair_apart(Node a, Node b, LinkSink& sink, FunctionRef<vo
 void FuzzyLinker::link(LinkSink& sink, PairVisitor visit_left) {
   Sorter links(workspace_);
   judge_.finish([&](const fuzzy::ScoredPair& pair, bool is_sure) {
-    const Link link{std::min(pair.a, pair.b), std::max(pair.a, pair.b), pair.bits, is_sure};
+    const ScoredLink link{std::min(pair.a, pair.b), std::max(pair.a, pair.b), pair.bits, is_sure};
     links.add(bytes_of(key_of(link)), bytes_of(link));
   });
   Sorter unmade(workspace_);
   for (Sorter::Reader reader = links.read(); reader.next();) {
-    const auto link = load<Link>(reader.payload());
+    const auto link = load<ScoredLink>(reader.payload());
     bool is_made = link.is_sure;
     if (link.is_sure) {
       each_pair_apart(link.a, link.b, sink,
@@ -85,7 +85,7 @@ void FuzzyLinker::link(LinkSink& sink, PairVisitor visit_left) {
     if (!is_made) unmade.add({}, reader.payload());
   }
   for (Sorter::Reader reader = unmade.read(); reader.next();) {
-    const auto link = load<Link>(reader.payload());
+    const auto link = load<ScoredLink>(reader.payload());
     const double score = fuzzy::probability(link.bits);
     each_pair_apart(link.a, link.b, sink, [&](Node a, Node b) {
       if (!link.is_sure) sink.doubt(a, b, score);

@@ -34,7 +34,8 @@ class FuzzyLinker {
   Workspace& workspace_;
   const store::Scope& scope_;
   fuzzy::LinkJudge judge_;
-  boost::unordered_flat_map<Node, Node> least_copy_;           // by the one that the pairs name
+  boost::unordered_flat_map<Node, Node>
+      least_copy_;  // for each record that stands for its copies, the least node among them
   boost::unordered_flat_map<Node, std::vector<Node>> copies_;  // by the least; one is enough for each cluster
 };
 

@@ -35,7 +35,7 @@ void each_part(AnyModel& model, Io& io) {
   for (auto& rule : model.blocks) io.list(rule);
 }
 
-struct Writer {
+struct ModelWriter {
   template <typename T>
   void value(const T& value) {
     bytes += bytes_of(value);
@@ -49,7 +49,7 @@ struct Writer {
 };
 
 // The bytes come from a table that its owner can change, so nothing is taken on trust.
-struct Reader {
+struct ModelReader {
   void copy(void* to, size_t size) {
     is_sound = is_sound && size <= rest.size();
     if (!is_sound || size == 0) return;
@@ -112,16 +112,16 @@ std::string signed_bits(float bits) {
 }  // namespace
 
 std::string Model::pack() const {
-  Writer writer;
+  ModelWriter writer;
   writer.value(format);
   writer.value(static_cast<uint8_t>(blocks.size()));
-  for (const Field& field : fields) writer.value(static_cast<uint8_t>(field.names));
+  for (const RuleField& field : fields) writer.value(static_cast<uint8_t>(field.names));
   each_part(*this, writer);
   return std::move(writer.bytes);
 }
 
 std::optional<Model> Model::unpack(std::string_view packed, const Settings& settings) {
-  Reader reader{packed};
+  ModelReader reader{packed};
   uint32_t stored_format = 0;
   uint8_t block_count = 0;
   reader.value(stored_format);
@@ -129,7 +129,7 @@ std::optional<Model> Model::unpack(std::string_view packed, const Settings& sett
   if (stored_format != format || block_count > most_block_rules) return std::nullopt;
   Model model;
   model.fields = settings.fields;
-  for (Field& field : model.fields) {
+  for (RuleField& field : model.fields) {
     uint8_t names = 0;
     reader.value(names);
     field.names = names != 0;

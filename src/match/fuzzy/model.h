@@ -24,9 +24,9 @@ struct Model {
   // The same field by field: "prior -18.8; last_name exact +11.2; dob typo +3.4".
   std::string explain(const Record& a, const Record& b) const;
 
-  Fields fields;
+  RuleFields fields;
   uint64_t records = 0;          // that it was trained on
-  uint64_t telling_records = 0;  // those that are left if there are only a few copies of each
+  uint64_t telling_records = 0;  // the same, counting at most a few copies of identical records
   Frequencies frequencies;
   Weights weights;
   std::vector<BlockRule> blocks;

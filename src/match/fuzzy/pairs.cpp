@@ -15,20 +15,20 @@ namespace {
 constexpr size_t pairs_per_task = 2048;
 constexpr size_t tasks_at_once = 64;
 
-struct Member {
-  Member() = default;
-  Member(BlockKey key, const Record& record)
+struct BlockMember {
+  BlockMember() = default;
+  BlockMember(BlockKey key, const Record& record)
       : key(key), record(&record), content(static_cast<uint32_t>(record.content())), id(record.id()) {}
 
   BlockKey key;
   const Record* record;
-  uint32_t content;  // these two are the record's, without a visit to it
+  uint32_t content;  // this and `id` are copied from the record, to save a cache miss
   uint32_t id : 31;
   bool has_copies : 1 = false;
 };
 
 constexpr int part_bits = 8;
-using Parts = std::array<std::vector<Member>, 1 << part_bits>;
+using Parts = std::array<std::vector<BlockMember>, 1 << part_bits>;
 
 class PairScorer {
  public:
@@ -44,53 +44,46 @@ class PairScorer {
     std::vector<Unshared<Parts>>& found = found_in_place_;
     found.resize(workspace_.threads);
     records.scan([&](std::string_view chunk, size_t worker) {
-      Keyer keys_of(model_.fields, {&model_.blocks[rule], 1}, rule);
-      each_record(chunk, [&](const Record& record) {
-        for (const BlockKey key : keys_of(record)) {
-          found[worker][key >> (block_rule_shift - part_bits) & ((1 << part_bits) - 1)].emplace_back(key, record);
-        }
+      each_key(chunk, rule, [&](BlockKey key, const Record& record) {
+        found[worker][key >> (block_rule_shift - part_bits) & ((1 << part_bits) - 1)].emplace_back(key, record);
       });
     });
     Parts& parts = found[0];
     parallel_for(workspace_.threads, parts.size(), [&](size_t part, size_t /*worker*/) {
-      std::vector<Member>& members = parts[part];
+      std::vector<BlockMember>& members = parts[part];
       for (size_t worker = 1; worker < found.size(); ++worker) {
-        std::vector<Member>& more = found[worker][part];
+        std::vector<BlockMember>& more = found[worker][part];
         members.insert(members.end(), more.begin(), more.end());
         more.clear();
       }
       boost::sort::spreadsort::integer_sort(
-          members.begin(), members.end(), [](const Member& member, unsigned shift) { return member.key >> shift; },
-          [](const Member& a, const Member& b) { return a.key < b.key; });
+          members.begin(), members.end(), [](const BlockMember& member, unsigned shift) { return member.key >> shift; },
+          [](const BlockMember& a, const BlockMember& b) { return a.key < b.key; });
     });
-    for (std::vector<Member>& members : parts) {
+    for (std::vector<BlockMember>& members : parts) {
       check_interrupts();
-      each_run(std::span(members), &Member::key, [&](std::span<Member> block) {
+      each_run(std::span(members), &BlockMember::key, [&](std::span<BlockMember> block) {
         ids_.clear();
-        for (const Member& member : block) ids_.push_back(member.id);
+        for (const BlockMember& member : block) ids_.push_back(member.id);
         if (admit(block[0].key)) plan(block);
       });
     }
     run_tasks();
-    for (std::vector<Member>& members : parts) members.clear();
+    for (std::vector<BlockMember>& members : parts) members.clear();
   }
 
   // The records travel through a sorter, and come out block by block.
   void score_sorted(RecordSpool& records, size_t rule) {
     Sorter sorter(workspace_);
-    std::vector<Unshared<std::vector<Member>>> found(workspace_.threads);
+    std::vector<Unshared<std::vector<BlockMember>>> found(workspace_.threads);
     records.scan(
         [&](std::string_view chunk, size_t worker) {
-          Keyer keys_of(model_.fields, {&model_.blocks[rule], 1}, rule);
-          each_record(chunk, [&](const Record& record) {
-            for (const BlockKey key : keys_of(record)) {
-              found[worker].emplace_back(key, record);
-            }
-          });
+          each_key(chunk, rule, [&](BlockKey key, const Record& record) { found[worker].emplace_back(key, record); });
         },
         [&] {
-          for (std::vector<Member>& members : found) {
-            for (const Member& member : members) sorter.add(bytes_of(big_endian(member.key)), member.record->bytes());
+          for (std::vector<BlockMember>& members : found) {
+            for (const BlockMember& member : members)
+              sorter.add(bytes_of(big_endian(member.key)), member.record->bytes());
             members.clear();
           }
         });
@@ -98,7 +91,7 @@ class PairScorer {
     constexpr size_t bytes_at_once = size_t{2} << 20;
     std::string held;
     std::vector<BlockKey> held_keys;
-    std::vector<Member> members;
+    std::vector<BlockMember> members;
     Sorter::Reader reader = sorter.read();
     for (bool more = reader.next(); more;) {
       const auto key = load_sortable<BlockKey>(reader.key());
@@ -114,7 +107,7 @@ class PairScorer {
       }
       if (more && held.size() < bytes_at_once) continue;
       each_record(held, [&](const Record& record) { members.emplace_back(held_keys[members.size()], record); });
-      each_run(std::span(members), &Member::key, [&](std::span<Member> block) { plan(block); });
+      each_run(std::span(members), &BlockMember::key, [&](std::span<BlockMember> block) { plan(block); });
       run_tasks();
       held.clear();
       held_keys.clear();
@@ -122,20 +115,25 @@ class PairScorer {
     }
   }
 
-  uint64_t comparisons() const { return comparisons_; }
-
  private:
   // Some rows of a block's triangle of pairs: each member from `first` on, with those before it.
   struct Rows {
-    std::span<const Member> members;
+    std::span<const BlockMember> members;
     size_t first;
   };
   struct Worker {
     std::vector<ScoredPair> pairs;
-    uint64_t comparisons = 0;
     std::vector<BlockKey> keys;      // each member's keys that come before this block's, in order
     std::vector<size_t> key_starts;  // where each member's begin
   };
+
+  template <typename Visit>
+  void each_key(std::string_view chunk, size_t rule, Visit visit) const {
+    Keyer keys_of(model_.fields, {&model_.blocks[rule], 1}, rule);
+    each_record(chunk, [&](const Record& record) {
+      for (const BlockKey key : keys_of(record)) visit(key, record);
+    });
+  }
 
   bool admit(BlockKey key) {
     const bool is_wanted = sink_.block(key, ids_) && ids_.size() <= model_.max_block;
@@ -143,19 +141,19 @@ class PairScorer {
     return is_wanted && ids_.size() > 1;
   }
 
-  // Copies have the same keys, so in every block the one with the least id stands for the same others.
-  std::span<const Member> without_copies(std::span<Member> block) {
-    std::ranges::sort(block, {}, [](const Member& member) { return uint64_t{member.content} << 32 | member.id; });
+  // Keeps, of identical records, the one with the least id. They share all keys, so every block keeps the same one.
+  std::span<const BlockMember> without_copies(std::span<BlockMember> block) {
+    std::ranges::sort(block, {}, [](const BlockMember& member) { return uint64_t{member.content} << 32 | member.id; });
     size_t kept = 0;
     for (auto first = block.begin(); first != block.end();) {
       const auto alike_end =
-          std::find_if(first, block.end(), [&](const Member& m) { return m.content != first->content; });
-      const auto is_copy = [&](const Member& member) { return member.record->is_copy_of(*first->record); };
+          std::find_if(first, block.end(), [&](const BlockMember& m) { return m.content != first->content; });
+      const auto is_copy = [&](const BlockMember& member) { return member.record->is_copy_of(*first->record); };
       const auto end = alike_end == first + 1 ? alike_end : std::stable_partition(first + 1, alike_end, is_copy);
       first->has_copies = end > first + 1;
       if (first->has_copies) {
         ids_.clear();
-        for (const Member& copy : std::span(first, end)) ids_.push_back(copy.id);
+        for (const BlockMember& copy : std::span(first, end)) ids_.push_back(copy.id);
         sink_.copies(ids_);
       }
       block[kept++] = *std::exchange(first, end);
@@ -163,8 +161,8 @@ class PairScorer {
     return block.first(kept);
   }
 
-  void plan(std::span<Member> members) {
-    const std::span<const Member> block = without_copies(members);
+  void plan(std::span<BlockMember> members) {
+    const std::span<const BlockMember> block = without_copies(members);
     for (size_t first = 0; first < block.size();) {
       size_t end = first;
       for (; end < block.size() && planned_pairs_ < pairs_per_task; ++end) planned_pairs_ += std::max<size_t>(end, 1);
@@ -191,7 +189,6 @@ class PairScorer {
     for (Worker& worker : workers_) {
       sink_.pairs(worker.pairs);
       worker.pairs.clear();
-      comparisons_ += std::exchange(worker.comparisons, 0);
     }
     rows_.clear();
     task_starts_.resize(1);
@@ -199,8 +196,8 @@ class PairScorer {
   }
 
   // Inlined, since the compiler drops calls to a function that does nothing else.
-  [[gnu::always_inline]] static void prefetch(std::span<const Member> members) {
-    for (const Member& member : members.first(std::min<size_t>(members.size(), 8))) {
+  [[gnu::always_inline]] static void prefetch(std::span<const BlockMember> members) {
+    for (const BlockMember& member : members.first(std::min<size_t>(members.size(), 8))) {
       const auto* bytes = reinterpret_cast<const char*>(member.record);
       for (const size_t offset : {0, 64, 128}) prefetch_memory(bytes + offset);
     }
@@ -211,7 +208,7 @@ class PairScorer {
     const BlockKey own = rows.members[0].key;
     worker.keys.clear();
     worker.key_starts.assign(1, 0);
-    for (const Member& member : rows.members) {
+    for (const BlockMember& member : rows.members) {
       for (const BlockKey key : keys_of(*member.record)) {
         if (key < own && !skipped_.contains(key)) worker.keys.push_back(key);
       }
@@ -227,7 +224,6 @@ class PairScorer {
         const Record& b = *rows.members[j].record;
         Tasks::checkpoint();
         const float bits = model_.weigh(a, b);
-        ++worker.comparisons;
         if (!(bits >= least_bits_)) continue;
         worker.pairs.push_back(
             {a.id(), b.id(), static_cast<uint32_t>(a.content()), static_cast<uint32_t>(b.content()), bits});
@@ -246,12 +242,11 @@ class PairScorer {
   std::vector<size_t> task_starts_{0};
   size_t planned_pairs_ = 0;
   std::vector<Unshared<Worker>> workers_;
-  uint64_t comparisons_ = 0;
 };
 
 }  // namespace
 
-uint64_t score_pairs(const Model& model, RecordSpool& records, Workspace& workspace, const PairSink& sink) {
+void score_pairs(const Model& model, RecordSpool& records, Workspace& workspace, const PairSink& sink) {
   PairScorer scorer(model, workspace, sink);
   for (size_t rule = 0; rule < model.blocks.size(); ++rule) {
     if (records.in_memory()) {
@@ -260,7 +255,6 @@ uint64_t score_pairs(const Model& model, RecordSpool& records, Workspace& worksp
       scorer.score_sorted(records, rule);
     }
   }
-  return scorer.comparisons();
 }
 
 }  // namespace er::fuzzy

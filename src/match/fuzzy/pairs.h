@@ -26,7 +26,7 @@ struct PairSink {
   FunctionRef<void(std::span<const uint32_t> ids)> copies;
 };
 
-// Never scores a block that is over the model's max_block. Returns the number of comparisons.
-uint64_t score_pairs(const Model& model, RecordSpool& records, Workspace& workspace, const PairSink& sink);
+// Never scores a block that is over the model's max_block.
+void score_pairs(const Model& model, RecordSpool& records, Workspace& workspace, const PairSink& sink);
 
 }  // namespace er::fuzzy

@@ -13,10 +13,6 @@ constexpr size_t wave_chunks = 32;
 
 }  // namespace
 
-RecordSpool::RecordSpool(Workspace& workspace, const Fields& fields) : workspace_(workspace), fields_(fields) {}
-
-RecordSpool::~RecordSpool() { free_memory(); }
-
 void RecordSpool::free_memory() {
   for (Block& page : pages_) workspace_.pages.give_back(std::move(page));
   pages_.clear();
@@ -30,15 +26,8 @@ void RecordSpool::add(uint32_t id, std::span<const std::string_view> values) {
     arriving_.emplace_back().reserve(size_ == 0 ? 0 : chunk_bytes + chunk_bytes / 8);
   }
   std::string& chunk = arriving_.back();
-  size_t size = sizeof id;
-  for (const std::string_view value : values) size += sizeof(uint32_t) + clipped(value, most_value_bytes).size();
-  chunk.resize(chunk.size() + size);
-  char* at = std::ranges::copy(bytes_of(id), chunk.data() + chunk.size() - size).out;
-  for (std::string_view value : values) {
-    value = clipped(value, most_value_bytes);
-    at = std::ranges::copy(bytes_of(static_cast<uint32_t>(value.size())), at).out;
-    at = std::copy(value.begin(), value.end(), at);
-  }
+  chunk += bytes_of(id);
+  for (const std::string_view value : values) append_sized(chunk, clipped(value, most_value_bytes));
   ++size_;
 }
 
@@ -59,16 +48,17 @@ void RecordSpool::add_from(RecordSpool& other, FunctionRef<bool(const Record&)> 
   if (!kept.empty()) keep(kept);
 }
 
-void RecordSpool::Preparer::operator()(size_t index, size_t /*worker*/) const {
+// Turns a chunk of values into a chunk of records.
+void RecordSpool::prepare(std::string& chunk) const {
   std::string records;
-  records.reserve(2 * spool.preparing_[index].size());
+  records.reserve(2 * chunk.size());
   std::array<std::string_view, most_fields> values;
-  for (ByteReader reader(spool.preparing_[index]); !reader.rest().empty();) {
+  for (ByteReader reader(chunk); !reader.rest().empty();) {
     const auto id = reader.take<uint32_t>();
-    for (size_t field = 0; field < spool.fields_.size(); ++field) values[field] = reader.take_sized();
-    Record::append(records, spool.fields_, id, values);
+    for (size_t field = 0; field < fields_.size(); ++field) values[field] = reader.take_sized();
+    Record::append(records, fields_, id, values);
   }
-  spool.preparing_[index] = std::move(records);
+  chunk = std::move(records);
 }
 
 void RecordSpool::start_preparing() {

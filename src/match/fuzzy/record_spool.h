@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/core/noncopyable.hpp>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -17,8 +18,8 @@ namespace er::fuzzy {
 // Records in no particular order, in memory that spills. They are prepared on other threads while more are added.
 class RecordSpool : boost::noncopyable {
  public:
-  RecordSpool(Workspace& workspace, const Fields& fields);
-  ~RecordSpool();
+  RecordSpool(Workspace& workspace, const RuleFields& fields) : workspace_(workspace), fields_(fields) {}
+  ~RecordSpool() { free_memory(); }
 
   // Takes a UTF-8 text for each field, empty where it is NULL.
   void add(uint32_t id, std::span<const std::string_view> values);
@@ -40,7 +41,7 @@ class RecordSpool : boost::noncopyable {
     return bytes_;
   }
 
-  // Whether the records stay where a scan saw them.
+  // Whether nothing has spilled, so that pointers to the records stay valid after a scan.
   bool in_memory() {
     flush();
     return !file_;
@@ -48,10 +49,7 @@ class RecordSpool : boost::noncopyable {
 
  private:
   using Chunks = std::span<const std::span<char>>;
-  struct Preparer {
-    void operator()(size_t index, size_t worker) const;
-    RecordSpool& spool;
-  };
+  void prepare(std::string& chunk) const;
 
   void start_preparing();
   void finish_preparing();
@@ -62,7 +60,7 @@ class RecordSpool : boost::noncopyable {
   void read_back(SpillFile& file, FunctionRef<void(Chunks)> visit) const;
 
   Workspace& workspace_;
-  const Fields& fields_;
+  const RuleFields& fields_;
   size_t size_ = 0;
   uint64_t bytes_ = 0;
   std::vector<Block> blocks_;  // small ones come first, for a small batch
@@ -74,7 +72,7 @@ class RecordSpool : boost::noncopyable {
   std::vector<size_t> spilled_sizes_;
   std::vector<std::string> arriving_;   // chunks of values as they came
   std::vector<std::string> preparing_;  // the same, turning into chunks of records
-  Preparer preparer_{*this};
+  std::function<void(size_t, size_t)> preparer_ = [this](size_t chunk, size_t) { prepare(preparing_[chunk]); };
   std::optional<Tasks> tasks_;
 };
 

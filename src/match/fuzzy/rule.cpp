@@ -83,7 +83,7 @@ const fuzzy::Record& FuzzyRule::prepare(pg::RowView record, Prepared& prepared) 
   return fuzzy::Record::at(prepared.bytes.data());
 }
 
-// Keeps the order of the blocks, and spreads them over all values, as the key index needs.
+// The key index needs keys that sort as the blocks do, and that use the whole range of 64 bits.
 Hash128 FuzzyRule::key_of(fuzzy::BlockKey block) const {
   return {block * (fuzzy::most_block_rules / model_->blocks.size()), block ^ seed_};
 }

@@ -32,7 +32,7 @@ size_t position_of(std::string_view written, std::span<const std::string_view> n
               concat("The choices are: ", join(std::vector<std::string>(names.begin(), names.end())), "."));
 }
 
-void add_field(Fields& fields, Field field) {
+void add_field(RuleFields& fields, RuleField field) {
   if (fields.size() == most_fields) {
     throw Error(sqlstate::program_limit_exceeded, concat("a fuzzy rule may name at most ", most_fields, " columns"),
                 "Keep those that tell records apart best.");
@@ -40,8 +40,8 @@ void add_field(Fields& fields, Field field) {
   fields.push_back(std::move(field));
 }
 
-Fields parse_compare(std::string_view compare, ResolveColumn resolve) {
-  Fields fields;
+RuleFields parse_compare(std::string_view compare, ResolveColumn resolve) {
+  RuleFields fields;
   for (const std::string_view item : split(compare, ',')) {
     const std::vector<std::string_view> sides = split(item, ':');
     if (sides.size() != 2 || sides[0].empty()) {
@@ -49,8 +49,8 @@ Fields parse_compare(std::string_view compare, ResolveColumn resolve) {
                   concat("compare has ", quoted_name(item), " where a column and its kind belong"),
                   "Write it like 'first_name: name, dob: date, email: email, street: text, city: exact'.");
     }
-    Field field{resolve(sides[0], "compare"), parse_kind(sides[1])};
-    if (std::ranges::count(fields, field.column, &Field::column) > 0) {
+    RuleField field{resolve(sides[0], "compare"), parse_kind(sides[1])};
+    if (std::ranges::count(fields, field.column, &RuleField::column) > 0) {
       throw Error(sqlstate::duplicate_column, concat("compare names column ", quoted_name(field.column), " twice"),
                   "Give each column one kind.");
     }
@@ -59,7 +59,7 @@ Fields parse_compare(std::string_view compare, ResolveColumn resolve) {
   return fields;
 }
 
-BlockPart parse_part(std::string_view item, Fields& fields, ResolveColumn resolve) {
+BlockPart parse_part(std::string_view item, RuleFields& fields, ResolveColumn resolve) {
   Cut cut = Cut::whole;
   if (const std::vector<std::string_view> call = split(item, '('); call.size() > 1 && item.ends_with(')')) {
     cut = static_cast<Cut>(1 + position_of(call[0], std::span(cut_names).subspan(1), "block function"));
@@ -71,7 +71,7 @@ BlockPart parse_part(std::string_view item, Fields& fields, ResolveColumn resolv
                 "Write it like 'dob; last_name, zip', or leave it NULL to have it chosen.");
   }
   const std::string column = resolve(item, "block");
-  const size_t field = std::ranges::find(fields, column, &Field::column) - fields.begin();
+  const size_t field = std::ranges::find(fields, column, &RuleField::column) - fields.begin();
   if (field == fields.size()) add_field(fields, {column, Kind::exact, false});
   if (cut >= Cut::word && !has_words(fields[field].kind)) {
     throw Error(sqlstate::invalid_parameter_value, concat("block takes words of column ", quoted_name(column)),
@@ -80,7 +80,7 @@ BlockPart parse_part(std::string_view item, Fields& fields, ResolveColumn resolv
   return {static_cast<uint8_t>(field), cut};
 }
 
-std::vector<BlockRule> parse_blocks(std::string_view block, Fields& fields, ResolveColumn resolve) {
+std::vector<BlockRule> parse_blocks(std::string_view block, RuleFields& fields, ResolveColumn resolve) {
   std::vector<std::string_view> written = split(block, ';');
   if (written.size() > 1 && written.back().empty()) written.pop_back();
   if (written.size() > most_given_blocks) {

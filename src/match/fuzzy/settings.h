@@ -14,7 +14,7 @@ inline constexpr size_t largest_max_block = 100'000;
 
 // A fuzzy rule as its user gave it. Training chooses what is left out.
 struct Settings {
-  Fields fields;
+  RuleFields fields;
   std::vector<BlockRule> blocks;
   std::optional<double> merge_at;
   std::optional<double> review_at;

@@ -1,7 +1,6 @@
 // The measures that fuzzy rules use, for SQL.
 #include "match/fuzzy/compare/agreement.h"
 #include "match/fuzzy/compare/similarity.h"
-#include "match/fuzzy/compare/word_overlap.h"
 #include "match/fuzzy/frequencies.h"
 #include "match/fuzzy/settings.h"
 #include "pg/value.h"
@@ -21,20 +20,16 @@ std::string_view measurable_text(Datum value) {
               "Shorten it with left().");
 }
 
-const fuzzy::Frequencies& equal_frequencies() {
-  static const fuzzy::TermTable table{.unlisted = 1};
-  static const fuzzy::Frequencies frequencies{{table, table, table}};
-  return frequencies;
-}
-
 // The first two arguments, as records of one field in which all values and words are equally rare.
 class TwoValues {
  public:
   TwoValues(FunctionCallInfo call, fuzzy::Kind kind) : fields_{{.column = {}, .kind = kind}} {
+    static const fuzzy::TermTable table{.unlisted = 1};
+    static const fuzzy::Frequencies equally_rare{{table, table, table}};
     for (size_t i = 0; i < bytes_.size(); ++i) {
       const std::string_view text = pg::to_utf8(pg::view_of(call->args[i].value));
       fuzzy::Record::append(bytes_[i], fields_, 0, {&text, 1});
-      set_rarities(fields_, equal_frequencies(), fuzzy::Record::at(bytes_[i].data()));
+      set_rarities(fields_, equally_rare, fuzzy::Record::at(bytes_[i].data()));
     }
   }
 
@@ -51,7 +46,7 @@ class TwoValues {
  private:
   const fuzzy::Record& record(size_t i) const { return fuzzy::Record::at(bytes_[i].data()); }
 
-  fuzzy::Fields fields_;
+  fuzzy::RuleFields fields_;
   std::array<std::string, 2> bytes_;
 };
 

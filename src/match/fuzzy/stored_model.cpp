@@ -1,13 +1,68 @@
 #include "match/fuzzy/stored_model.h"
 
+#include <charconv>
+
+#include "base/error.h"
 #include "catalog/stamp.h"
-#include "match/fuzzy/model_lines.h"
+#include "match/link_rule.h"
 #include "store/edits.h"
 
 namespace er::match {
 namespace {
 
 using store::tables;
+
+std::string text_of(double number) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.begin(), text.end(), number).ptr};
+}
+
+double rounded_bits(double bits) { return std::round(bits * 100) / 100 + 0.0; }
+
+double rounded_chance(double chance) {
+  const double scale = std::pow(10, 3 - std::floor(std::log10(chance)));
+  return std::round(chance * scale) / scale;
+}
+
+// A row of match_model. An empty text stands for NULL.
+struct ModelLine {
+  std::string_view item;
+  std::string value = {};
+  std::string_view attribute = {};
+  std::string_view level = {};
+  std::optional<double> m = {};
+  std::optional<double> u = {};
+  std::optional<double> weight = {};  // in bits
+};
+
+void for_each_line(const fuzzy::Model& model, FunctionRef<void(const ModelLine&)> visit) {
+  using fuzzy::Level;
+  visit({.item = "records", .value = concat(model.records)});
+  visit({.item = "prior", .weight = model.weights.prior});
+  visit({.item = "merge_at", .value = text_of(model.merge_at), .weight = fuzzy::bits_of(model.merge_at)});
+  visit({.item = "review_at", .value = text_of(model.review_at), .weight = fuzzy::bits_of(model.review_at)});
+  visit({.item = "max_block", .value = concat(model.max_block)});
+  const fuzzy::RuleFields& fields = model.fields;
+  for (const fuzzy::BlockRule& block : model.blocks) visit({"block", describe(fields, block)});
+
+  for (size_t f = 0; f < fields.size(); ++f) {
+    const std::string kind(fuzzy::kind_names[static_cast<size_t>(fields[f].kind)]);
+    for (const Level level : fuzzy::all_levels) {
+      const auto [m, u, base] = model.weights.fields[f].levels[level];
+      if (!fields[f].compared || m <= 0 || u <= 0) continue;
+      visit({"level", kind, fields[f].column, name_of(level), rounded_chance(m), rounded_chance(u),
+             differs(level) ? base : fuzzy::log2_of(m / u)});
+    }
+  }
+  for (size_t f = 0; f < fields.size(); ++f) {
+    const fuzzy::LevelWeight exact = model.weights.fields[f].levels[Level::exact];
+    for (size_t first = 0; first < fields.size(); ++first) {
+      const float limit = model.weights.fields[f].ties[first].at_most[Level::exact];
+      if (!fields[f].compared || !fields[first].compared || !(limit < fuzzy::log2_of(exact.m / exact.u))) continue;
+      visit({"tie", fields[first].column, fields[f].column, name_of(Level::exact), {}, {}, limit});
+    }
+  }
+}
 
 std::string definition_of(const catalog::MatchRule& rule) {
   return catalog::Stamp()
@@ -59,11 +114,11 @@ void StoredModel::show(store::Output& output, const fuzzy::Model& model) const {
   store::Edits edits(table, output);
   const Datum rule = pg::make_text(rule_);
   int32_t count = 0;
-  for (const fuzzy::ModelLine& line : fuzzy::lines_of(model)) {
-    edits.put({rule, Int32GetDatum(++count), pg::make_text(line.item), pg::make_optional_text(line.value),
-               pg::make_optional_text(line.attribute), pg::make_optional_text(line.level), pg::optional_real(line.m),
-               pg::optional_real(line.u), pg::optional_real(line.weight)});
-  }
+  for_each_line(model, [&](const ModelLine& line) {
+    edits.put({rule, Int32GetDatum(++count), pg::make_text(line.item), pg::text_unless_empty(line.value),
+               pg::text_unless_empty(line.attribute), pg::text_unless_empty(line.level), pg::optional_real(line.m),
+               pg::optional_real(line.u), line.weight ? Float8GetDatum(rounded_bits(*line.weight)) : pg::Value()});
+  });
   table.find(tables.model_lines.by_rule, {rule}, [&](const pg::StoredRow& line) {
     if (line.integer(tables.model_lines.line) > count) edits.remove(line);
   });
@@ -71,23 +126,17 @@ void StoredModel::show(store::Output& output, const fuzzy::Model& model) const {
 }
 
 void StoredModel::drop_unused(const store::View& view, store::Output& output) {
-  const auto drop_unless = [&](const catalog::TableFormat& format, const catalog::MatchRules& rules, auto has_it) {
-    store::TableView table(view, format);
-    store::Edits edits(table, output);
-    table.scan([&](const pg::StoredRow& row) {
-      const auto keeps_it = [&](const catalog::MatchRule& rule) {
-        return rule.method == catalog::MatchRule::Method::fuzzy && has_it(rule, row);
-      };
-      if (std::ranges::none_of(rules, keeps_it)) edits.remove(row);
-    });
-    edits.finish();
-  };
-  drop_unless(tables.models, view.config.all_match_rules, [](const catalog::MatchRule& rule, pg::RowView model) {
-    return rule.name == model.text(tables.models.rule) && definition_of(rule) == model.text(tables.models.definition);
-  });
-  drop_unless(tables.model_lines, view.config.configured.match, [&](const catalog::MatchRule& rule, pg::RowView line) {
-    return rule.name == line.text(tables.model_lines.rule) && !StoredModel(view, rule).digest().empty();
-  });
+  constexpr auto fuzzy = catalog::MatchRule::Method::fuzzy;
+  drop_rows_of_no_rule(view, output, tables.models, view.config.all_match_rules,
+                       [](const auto& rule, pg::RowView model) {
+                         return rule.method == fuzzy && rule.name == model.text(tables.models.rule) &&
+                                definition_of(rule) == model.text(tables.models.definition);
+                       });
+  drop_rows_of_no_rule(view, output, tables.model_lines, view.config.configured.match,
+                       [&](const auto& rule, pg::RowView line) {
+                         return rule.method == fuzzy && rule.name == line.text(tables.model_lines.rule) &&
+                                !StoredModel(view, rule).digest().empty();
+                       });
 }
 
 }  // namespace er::match

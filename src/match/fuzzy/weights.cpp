@@ -15,9 +15,9 @@ float weigh_alone(const FieldWeights& field, Agreement agreement) {
 
 }  // namespace
 
-Weights Weights::blank(const Fields& fields) {
+Weights Weights::blank(const RuleFields& fields) {
   Weights weights;
-  for (const Field& field : fields) {
+  for (const RuleField& field : fields) {
     weights.fields.push_back({.levels = {}, .names = field.names, .ties = std::vector<Tie>(fields.size())});
   }
   return weights;

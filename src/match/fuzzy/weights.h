@@ -25,12 +25,12 @@ struct Tie {
 struct FieldWeights {
   PerLevel<LevelWeight> levels;
   bool names = false;  // whether it is part of the record's name
-  float lead = 0;      // added to a full agreement that counts first, as far as those who share values are duplicates
+  float lead = 0;  // a bonus if this field is the strongest agreement; high if sharing its value mostly means a match
   std::vector<Tie> ties;  // with this field as the second
 };
 
 struct Weights {
-  static Weights blank(const Fields& fields);
+  static Weights blank(const RuleFields& fields);
 
   // The odds of a match, in bits. `shares`, if given, gets each field's part of them.
   float weigh(const Agreement* agreements, float* shares = nullptr) const;

@@ -56,11 +56,12 @@ std::optional<int64_t> Composer::compose(Group& group, GoldenRow& row) {
     row.origins[attribute] = {record, rule};
   };
   if (keep_ == Keep::best) {
-    const std::span<const Choice> choices = survivor_.choose(group);
+    const std::span<const ValueChoice> choices = survivor_.choose(group);
     for (size_t i = 0; i < dataset_.attributes.size(); ++i) {
-      if (choices[i].record != Choice::none) take(i, group[choices[i].record], survivor_.rule_text(choices[i].rule));
+      if (choices[i].record != ValueChoice::none)
+        take(i, group[choices[i].record], survivor_.rule_text(choices[i].rule));
     }
-    // A row says which group it stands for, even if no rule fires.
+    // The group_by columns get a value even if no rule chose one.
     for (const auto& [position, canonical] : group_by_) {
       if (!row.values[position] && row.preferred[position]) take(position, row.preferred, "group_by");
     }

@@ -19,10 +19,10 @@ class Composer {
   // Whether each record is a group of its own.
   bool keeps_all() const { return keep_ == Keep::all; }
 
-  // Such a record is not published.
+  // Whether the record's end date has passed, so that it is not published.
   bool has_ended(pg::RowView record) const { return end_date_ && record[*end_date_] && end_of(record) <= as_of_; }
 
-  // No key is the start of another.
+  // Appends bytes that are equal for the records of one group. No such key is a prefix of another.
   void append_group_key(std::string& key, pg::RowView record, std::span<const store::DerivedColumn> derived) const;
 
   // Records come least preferred first, and `row` is all NULL. Returns the time at which the row would change by

@@ -1,5 +1,9 @@
 #include "survive/publish/golden_table.h"
 
+#include <string>
+
+#include "store/output.h"
+
 namespace er::survive {
 
 using catalog::tables;
@@ -10,10 +14,24 @@ GoldenTable::GoldenTable(const store::View& view, const catalog::Dataset& datase
       layout_(dataset),
       finishing_(finishing),
       output_(output),
-      origins_(view, dataset),
+      numbered_rules_(dataset.attributes.size()),
       golden_(view, tables.golden, dataset, output),
       lineage_(view, tables.lineage, dataset, output),
-      warnings_(view, tables.warnings, dataset, output) {}
+      warnings_(view, tables.warnings, dataset, output) {
+  view.entity.open(tables.origins)->scan([&](const pg::StoredRow& row) {
+    if (row.text(tables.origins.dataset) != dataset.name || !row[tables.origins.attribute]) return;
+    if (const auto attribute = pg::find_column(dataset.attributes, row.text(tables.origins.attribute)))
+      numbered_rules_[*attribute].emplace_back(row.text(tables.origins.rule), row.integer(tables.origins.origin_no));
+  });
+}
+
+int16_t GoldenTable::origin_number(size_t attribute, std::string_view rule) {
+  for (const auto& [known_rule, number] : numbered_rules_[attribute]) {
+    if (known_rule == rule) return number;
+  }
+  const int16_t number = output_.number_origin(dataset_.name, dataset_.attributes[attribute].name, std::string(rule));
+  return numbered_rules_[attribute].emplace_back(rule, number).second;
+}
 
 GoldenRow& GoldenTable::add_row(GlobalId id) {
   if (pool_.size() == rows_.size()) pool_.emplace_back().values = pg::Row(layout_.number);
@@ -31,7 +49,7 @@ void GoldenTable::apply_rules() {
     row->pinned.clear();
     for (size_t i = 0; i < layout_.attribute_count; ++i) {
       before.push_back(row->values[i]);
-      if (row->origins[i].state == GoldenRow::State::pinned) row->pinned.push_back(i);
+      if (row->origins[i].treatment == GoldenRow::Treatment::pinned) row->pinned.push_back(i);
     }
   }
   finishing_.rules->apply(std::vector<store::CheckedRow*>(rows_.begin(), rows_.end()));
@@ -39,7 +57,7 @@ void GoldenTable::apply_rules() {
   for (GoldenRow* row : rows_) {
     for (size_t i = 0; i < layout_.attribute_count; ++i, ++chosen) {
       if (!pg::identical(dataset_.attributes[i], *chosen, row->values[i]))
-        row->origins[i] = {row->origins[i].record, "golden cleanser", GoldenRow::State::cleansed};
+        row->origins[i] = {row->origins[i].record, "golden cleanser", GoldenRow::Treatment::cleansed};
     }
   }
 }
@@ -56,11 +74,11 @@ void GoldenTable::flush() {
 
 // The record that the attribute's value came from, with what stewards and cleansers have put in place of its values.
 pg::RowView GoldenTable::record_behind(const GoldenRow& row, size_t attribute) {
-  const GoldenRow::Origin& origin = row.origins[attribute];
-  if (origin.record.values == nullptr && origin.state == GoldenRow::State::chosen) return {};
+  const GoldenRow::ValueOrigin& origin = row.origins[attribute];
+  if (origin.record.values == nullptr && origin.treatment == GoldenRow::Treatment::chosen) return {};
   amended_.assign(origin.record.values == nullptr ? row.preferred : origin.record);
   for (size_t i = 0; i < layout_.attribute_count; ++i) {
-    if (origin.state == GoldenRow::State::pinned || row.origins[i].state != GoldenRow::State::chosen)
+    if (origin.treatment == GoldenRow::Treatment::pinned || row.origins[i].treatment != GoldenRow::Treatment::chosen)
       amended_.set(i, row.values[i]);
   }
   return amended_;
@@ -82,10 +100,10 @@ void GoldenTable::write_lineage(const GoldenRow& row) {
   origin_numbers_.clear();
   for (size_t i = 0; i < layout_.attribute_count; ++i) {
     if (!row.values[i]) continue;
-    const GoldenRow::Origin& origin = row.origins[i];
-    const bool is_supplied = origin.record.values != nullptr && origin.state != GoldenRow::State::pinned;
+    const GoldenRow::ValueOrigin& origin = row.origins[i];
+    const bool is_supplied = origin.record.values != nullptr && origin.treatment != GoldenRow::Treatment::pinned;
     record_numbers_.push_back(is_supplied ? layout_.number_of(origin.record) : 0);
-    origin_numbers_.push_back(origins_.number_of(i, origin.rule, output_));
+    origin_numbers_.push_back(origin_number(i, origin.rule));
   }
   lineage_row_.set(tables.lineage.global_id, Int64GetDatum(row.id));
   lineage_row_.set(tables.lineage.records, pg::make_array(record_numbers_));

@@ -7,7 +7,6 @@
 #include "store/records.h"
 #include "survive/publish/cluster_table.h"
 #include "survive/publish/golden_row.h"
-#include "survive/publish/origins.h"
 
 namespace er::survive {
 
@@ -34,6 +33,7 @@ class GoldenTable {
  private:
   void apply_rules();
   pg::RowView record_behind(const GoldenRow& row, size_t attribute);
+  int16_t origin_number(size_t attribute, std::string_view rule);
   void write_golden(const GoldenRow& row);
   void write_lineage(const GoldenRow& row);
   void write_warnings(const GoldenRow& row);
@@ -42,7 +42,8 @@ class GoldenTable {
   store::RecordLayout layout_;
   const Finishing& finishing_;
   store::Output& output_;
-  Origins origins_;
+  // A number stands for each attribute and rule, so that the lineage of a value is two small integers.
+  std::vector<std::vector<std::pair<std::string, int16_t>>> numbered_rules_;  // by attribute
   ClusterTable golden_;
   ClusterTable lineage_;
   ClusterTable warnings_;

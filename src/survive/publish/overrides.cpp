@@ -17,7 +17,7 @@ bool Overrides::has_pins(store::RecordNo record) {
 }
 
 // Only a record's newest pin of each attribute is read, however many older ones it has.
-void Overrides::for_each_of(Group& records, FunctionRef<void(pg::RowView, size_t, pg::Value)> visit) {
+void Overrides::apply(Group& records, GoldenRow& golden) {
   if (table_.is_unfilled()) return;
   const store::RecordLayout layout(dataset_);
   std::vector<Pin> pins;
@@ -33,12 +33,13 @@ void Overrides::for_each_of(Group& records, FunctionRef<void(pg::RowView, size_t
   });
   std::ranges::sort(pins, {}, [](const Pin& pin) { return std::pair(pin.attribute, -pin.decision); });
   for (size_t i = 0; i < pins.size(); ++i) {
-    if (i == 0 || pins[i - 1].attribute != pins[i].attribute)
-      visit(records[pins[i].holder], pins[i].attribute, value_of(pins[i]));
+    if (i > 0 && pins[i - 1].attribute == pins[i].attribute) continue;
+    golden.values.set(pins[i].attribute, value_of(pins[i]));
+    golden.origins[pins[i].attribute] = {records[pins[i].holder], "override", GoldenRow::Treatment::pinned};
   }
 }
 
-// The type may have changed under it, as when an enum's label is renamed.
+// The cast can fail if the type has changed since the value was pinned, as when an enum's label is renamed.
 pg::Value Overrides::value_of(const Pin& pin) const {
   if (!pin.text) return {};
   const pg::Column& column = dataset_.attributes[pin.attribute];

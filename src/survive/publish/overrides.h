@@ -6,6 +6,7 @@
 #include "pg/cast.h"
 #include "store/records.h"
 #include "survive/group.h"
+#include "survive/publish/golden_row.h"
 
 namespace er::survive {
 
@@ -15,11 +16,11 @@ class Overrides {
   explicit Overrides(const store::View& view)
       : table_(view, store::tables.overrides), dataset_(view.config.main_dataset()) {}
 
-  // For a batch that will ask about most records.
+  // Reads at once which records have pins, which is quicker for a batch that publishes most clusters.
   void list_holders();
 
-  // Visits the newest value of each attribute that goes with one of these records. It is in the current memory.
-  void for_each_of(Group& records, FunctionRef<void(pg::RowView holder, size_t attribute, pg::Value)> visit);
+  // Puts into the row the newest pin of each attribute among these records. Values go into the current memory.
+  void apply(Group& records, GoldenRow& golden);
 
  private:
   struct Pin {

@@ -7,8 +7,8 @@
 
 #include "store/records.h"
 #include "survive/group.h"
-#include "survive/publish/trust_line.h"
 #include "survive/subject.h"
+#include "survive/trust_line.h"
 
 namespace er::survive {
 

@@ -4,22 +4,21 @@
 #include "identity/union_find.h"
 #include "pg/arguments.h"
 #include "pg/settings.h"
-#include "toolbox/identity/number_query.h"
-#include "toolbox/identity/number_slots.h"
+#include "toolbox/identity/numbers.h"
 
 namespace er::toolbox {
 
 ER_PROCEDURE(er_components) {
-  struct Edge {
+  struct NumberPair {
     int64_t a;
     int64_t b;
   };
   Workspace workspace = pg::make_workspace();
-  std::optional<Spool<Edge>> edges(workspace);
+  std::optional<Spool<NumberPair>> edges(workspace);
   NumberRange range;
   read_numbers(pg::Arguments(fcinfo).text(0), "edges", {"a", "b"}, [&](pg::RowView row) {
     if (!row[0] && !row[1]) return;
-    const Edge edge{row.integer(row[0] ? 0 : 1), row.integer(row[1] ? 1 : 0)};
+    const NumberPair edge{row.integer(row[0] ? 0 : 1), row.integer(row[1] ? 1 : 0)};
     range.add(edge.a);
     range.add(edge.b);
     edges->add(edge);
@@ -27,8 +26,8 @@ ER_PROCEDURE(er_components) {
 
   NumberSlots slots(range);
   identity::UnionFind sets(slots.size());
-  edges->for_each([&](const Edge& edge) { sets.unite(slots.node_of(edge.a), slots.node_of(edge.b)); },
-                  [&](const Edge& edge) {
+  edges->for_each([&](const NumberPair& edge) { sets.unite(slots.node_of(edge.a), slots.node_of(edge.b)); },
+                  [&](const NumberPair& edge) {
                     sets.prefetch(slots.prefetch(edge.a));
                     sets.prefetch(slots.prefetch(edge.b));
                   });

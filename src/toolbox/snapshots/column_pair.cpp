@@ -45,8 +45,7 @@ NamedRelation::NamedRelation(const std::string& given)
     : oid(pg::find_relation(given)), name(pg::relation_name(oid)), columns(pg::describe(concat("TABLE ", name))) {}
 
 size_t NamedRelation::require(const std::string& column) const {
-  const std::optional<size_t> found = pg::find_column_loosely(columns, column);
-  return found ? *found : pg::require_column(columns, column, name);
+  return &pg::require_column_loosely(columns, column, name) - columns.data();
 }
 
 std::vector<std::optional<size_t>> NamedRelation::namesakes_in(const NamedRelation& other) const {

@@ -14,7 +14,7 @@ struct NamedRelation {
   // The column of that name, but for letter case and outer space. Fails with the nearest name.
   size_t require(const std::string& column) const;
 
-  // For each column, the one of `other` that goes by its name, likewise. None of those is given twice.
+  // For each column, the position of the column of `other` with the same name. No position occurs twice.
   std::vector<std::optional<size_t>> namesakes_in(const NamedRelation& other) const;
 
   Oid oid;

@@ -68,11 +68,11 @@ DiffLayout::DiffLayout(const NamedRelation& before, const NamedRelation& after, 
     needs_cast = needs_cast || pair.needs_cast;
   }
 
-  // Whole rows of a table can be found again, while those that a select list has shaped must be copied.
+  // SELECT * is preferred: a whole row of a table can be fetched again, while any other row must be copied.
   const bool are_alike = columns.size() == before.columns.size() && columns.size() == after.columns.size() &&
                          std::ranges::is_sorted(new_side.picks);
   const bool picks = !are_alike && !needs_cast && is_readable_table(before.oid) && is_readable_table(after.oid);
-  const auto settle = [&](Reading& side, const NamedRelation& relation, const std::vector<std::string>& list) {
+  const auto settle = [&](SideQuery& side, const NamedRelation& relation, const std::vector<std::string>& list) {
     side.query = concat("SELECT ", picks ? "*" : join(list), " FROM ", relation.name);
     side.columns = picks ? relation.columns : columns;
     if (!picks) side.picks.clear();

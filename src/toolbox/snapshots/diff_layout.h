@@ -9,11 +9,11 @@ namespace er::toolbox {
 
 // The columns that two relations are compared on, and the queries that read them alike.
 struct DiffLayout {
-  struct Reading {
+  struct SideQuery {
     std::string relation;
     std::string query = {};
     pg::Columns columns = {};        // of the query
-    std::vector<size_t> picks = {};  // where the compared ones are among those; empty if they are just those
+    std::vector<size_t> picks = {};  // the positions of the compared columns; empty if the query has no others
   };
 
   // A NOTICE names the columns that only one of them has, unless they are ignored.
@@ -22,8 +22,8 @@ struct DiffLayout {
 
   pg::Columns columns;
   std::vector<size_t> key_parts;
-  Reading old_side;
-  Reading new_side;
+  SideQuery old_side;
+  SideQuery new_side;
 };
 
 }  // namespace er::toolbox

@@ -1,5 +1,7 @@
 // er.diff. Fingerprints set aside the rows that are identical on both sides; the rest are paired by key and compared.
+
 #include "pg/arguments.h"
+#include "pg/memory.h"
 #include "pg/query.h"
 #include "pg/settings.h"
 #include "pg/snapshot.h"
@@ -8,16 +10,15 @@
 #include "toolbox/snapshots/diff_layout.h"
 #include "toolbox/snapshots/fingerprint_list.h"
 #include "toolbox/snapshots/kept_rows.h"
-#include "toolbox/snapshots/key_printer.h"
-#include "toolbox/snapshots/key_reader.h"
+#include "toolbox/snapshots/keys.h"
 
 namespace er::toolbox {
 namespace {
 
 // One of the two relations. Its visitors get the compared columns.
-class Side {
+class DiffSide {
  public:
-  Side(const DiffLayout::Reading& reading, const pg::Columns& compared, Workspace& workspace)
+  DiffSide(const DiffLayout::SideQuery& reading, const pg::Columns& compared, Workspace& workspace)
       : fingerprints(reading.relation, workspace), reading_(reading), rows_(reading.columns, workspace) {
     TupleDesc descriptor = pg::descriptor_of(compared);
     picked_ = pg::call([&] { return MakeSingleTupleTableSlot(descriptor, &TTSOpsVirtual); });
@@ -49,7 +50,7 @@ class Side {
     return ExecStoreVirtualTuple(picked_);
   }
 
-  const DiffLayout::Reading& reading_;
+  const DiffLayout::SideQuery& reading_;
   KeptRows rows_;
   TupleTableSlot* picked_;
 };
@@ -89,7 +90,7 @@ class Diff {
       old_.revisit([&](uint32_t row) { return row == repeated; },
                    [&](TupleTableSlot* slot) { refuse_repeat(slot, old_); });
     });
-    for (Side* side : {&old_, &new_}) {
+    for (DiffSide* side : {&old_, &new_}) {
       side->revisit([&](uint32_t row) { return !side->matched.has(row); },
                     [&](TupleTableSlot* slot) {
                       const std::string_view key = key_of(slot, *side);
@@ -139,13 +140,13 @@ class Diff {
   static constexpr char old_mark = 0;
   static constexpr char new_mark = 1;
 
-  std::string_view key_of(TupleTableSlot* slot, const Side& side) {
+  std::string_view key_of(TupleTableSlot* slot, const DiffSide& side) {
     if (const auto key = read_key_(slot)) return *key;
     throw Error(sqlstate::null_value_not_allowed, concat("a row of ", side.name(), " has no key"),
                 "Give each row a key, or leave out those whose key is NULL through a view.");
   }
 
-  [[noreturn]] void refuse_repeat(TupleTableSlot* slot, const Side& side) {
+  [[noreturn]] void refuse_repeat(TupleTableSlot* slot, const DiffSide& side) {
     const pg::Value key = print_key_(pg::deform(slot));
     throw Error(sqlstate::unique_violation,
                 concat("key ", quoted_name(key ? pg::view_of(*key) : ""), " is repeated in ", side.name()),
@@ -168,8 +169,8 @@ class Diff {
   Workspace workspace_ = pg::make_workspace();
   KeyReader read_key_;
   KeyPrinter print_key_;
-  Side old_;
-  Side new_;
+  DiffSide old_;
+  DiffSide new_;
   FingerprintList old_keys_;
   Sorter unmatched_;  // by key, then side
   std::string sort_key_;

@@ -12,8 +12,7 @@
 #include "toolbox/snapshots/column_pair.h"
 #include "toolbox/snapshots/fingerprint_list.h"
 #include "toolbox/snapshots/kept_rows.h"
-#include "toolbox/snapshots/key_printer.h"
-#include "toolbox/snapshots/key_reader.h"
+#include "toolbox/snapshots/keys.h"
 
 extern "C" {
 #include <catalog/objectaddress.h>

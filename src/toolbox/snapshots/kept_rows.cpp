@@ -3,6 +3,8 @@
 #include <boost/core/noncopyable.hpp>
 #include <stdexcept>
 
+#include "pg/memory.h"
+
 extern "C" {
 #include <access/heapam.h>
 #include <storage/bufmgr.h>
@@ -11,7 +13,7 @@ extern "C" {
 namespace er::toolbox {
 namespace {
 
-// Only for places that the executor has shown, so privileges and row security have been seen to, and locks taken.
+// Reads rows again by their place. The executor returned them before, so it has checked privileges and taken locks.
 class Fetcher : boost::noncopyable {
  public:
   Fetcher() = default;

@@ -4,7 +4,6 @@
 #include <string_view>
 
 #include "base/spool.h"
-#include "pg/memory.h"
 #include "pg/row.h"
 
 extern "C" {
@@ -38,7 +37,6 @@ class KeptRows : boost::noncopyable {
 
   // Returns a slot with the same row as a heap tuple, valid as long as the current memory.
   TupleTableSlot* add(TupleTableSlot* slot);
-  size_t size() const { return places_.size(); }
 
   // Rows are numbered from 1. What a visit allocates in the server is freed after it.
   void revisit(FunctionRef<bool(uint32_t row)> is_wanted, FunctionRef<void(TupleTableSlot*)> visit);

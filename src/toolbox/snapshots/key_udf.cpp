@@ -1,6 +1,5 @@
-#include "pg/arguments.h"
 #include "pg/memory.h"
-#include "toolbox/snapshots/key_printer.h"
+#include "toolbox/snapshots/keys.h"
 
 extern "C" {
 #include <funcapi.h>
@@ -10,7 +9,7 @@ namespace er::toolbox {
 namespace {
 
 // What a call site keeps. Its types are fixed, but with VARIADIC and an array the number of parts is not.
-struct CallSite {
+struct KeyCallSite {
   size_t part_count = 0;
   std::optional<KeyPrinter> printer;
 };
@@ -25,8 +24,8 @@ ER_FUNCTION(er_key) {
   if (count <= 0) PG_RETURN_NULL();
 
   FmgrInfo* function = fcinfo->flinfo;
-  if (function->fn_extra == nullptr) function->fn_extra = pg::make_owned_by<CallSite>(function->fn_mcxt);
-  CallSite& site = *static_cast<CallSite*>(function->fn_extra);
+  if (function->fn_extra == nullptr) function->fn_extra = pg::make_owned_by<KeyCallSite>(function->fn_mcxt);
+  KeyCallSite& site = *static_cast<KeyCallSite*>(function->fn_extra);
   if (std::vector<size_t> parts; !site.printer || site.part_count != static_cast<size_t>(count)) {
     const pg::AllocateIn scope(function->fn_mcxt);
     pg::Columns columns;

@@ -3,11 +3,13 @@
 
 #include <new>
 #include <utility>
+#include <vector>
 
 #include "base/bytes.h"
 #include "pg/memory.h"
 #include "pg/value_order.h"
-#include "toolbox/survivorship/row_type_watch.h"
+
+struct TypeCacheEntry;
 
 namespace er::toolbox {
 
@@ -70,6 +72,31 @@ T& per_call_site(FunctionCallInfo fcinfo, Args&&... args) {
   return *static_cast<T*>(site->fn_extra);
 }
 
+// An aggregate keeps values from call to call, and a function in the same query can alter their row type meanwhile.
+// Reading them by the new description would crash, so the aggregates check for that first.
+class RowTypeWatch {
+ public:
+  // Watches the named row types within a type, however deep in arrays, domains, ranges or other rows.
+  explicit RowTypeWatch(Oid type) { add(type); }
+  void add(Oid type);
+
+  // Fails if the columns of one of them have changed.
+  void check() {
+    if (!watched_.empty()) check_watched();
+  }
+
+ private:
+  struct Watched {
+    const TypeCacheEntry* entry;  // the server keeps it for the whole session
+    uint64 version;
+    std::vector<Oid> column_types;
+  };
+
+  void check_watched();
+
+  std::vector<Watched> watched_;
+};
+
 // The type of an aggregate's argument. A serialised state carries it, since the server tells it only to the first step.
 struct ArgumentType {
   Oid type;
@@ -77,10 +104,10 @@ struct ArgumentType {
 };
 
 // The values of one argument.
-class Argument {
+class AggregateInput {
  public:
-  explicit Argument(ArgumentType type);
-  Argument(FunctionCallInfo fcinfo, int position);
+  explicit AggregateInput(ArgumentType type);
+  AggregateInput(FunctionCallInfo fcinfo, int position);
 
   ArgumentType type() const { return {column_.type, column_.collation}; }
   const pg::Column& column() const { return column_; }

@@ -1,5 +1,5 @@
 // er.longest, er.shortest, er.latest and er.earliest: each keeps the value of the highest rank so far.
-#include "pg/arguments.h"
+
 #include "survive/text_length.h"
 #include "toolbox/survivorship/aggregate.h"
 
@@ -9,12 +9,12 @@ namespace {
 struct Contest {
   Contest(FunctionCallInfo fcinfo, int sign)
       : values(fcinfo, 1),
-        ranks(PG_NARGS() > 2 ? Argument(fcinfo, 2) : Argument(ArgumentType{INT4OID, InvalidOid})),
+        ranks(PG_NARGS() > 2 ? AggregateInput(fcinfo, 2) : AggregateInput(ArgumentType{INT4OID, InvalidOid})),
         sign(sign) {}
   Contest(ArgumentType values, ArgumentType ranks, int sign) : values(values), ranks(ranks), sign(sign) {}
 
-  Argument values;
-  Argument ranks;
+  AggregateInput values;
+  AggregateInput ranks;
   int sign;  // -1 where the lowest rank wins
 };
 
@@ -50,7 +50,7 @@ Datum challenge(FunctionCallInfo fcinfo, const Leader& challenger) {
 }
 
 // Detoasted, or empty where it is missing.
-pg::Value present(FunctionCallInfo fcinfo, int position, const Argument& argument) {
+pg::Value present(FunctionCallInfo fcinfo, int position, const AggregateInput& argument) {
   if (PG_ARGISNULL(position)) return std::nullopt;
   const Datum value = argument.detoasted(PG_GETARG_DATUM(position));
   return pg::is_missing(argument.column(), value) ? pg::Value() : value;

@@ -1,10 +1,10 @@
 // er.most_frequent and er.most_frequent_nonblank. Values are counted by their bytes; those that differ in their bytes
 // and are still equal are added up at the end.
+
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "base/hash.h"
 #include "base/interrupt.h"
-#include "pg/arguments.h"
 #include "toolbox/survivorship/aggregate.h"
 
 namespace er::toolbox {
@@ -21,14 +21,14 @@ struct ImageHash {
   size_t operator()(std::string_view image) const { return hash64(image); }
 };
 
-using Index = boost::unordered_flat_map<std::string_view, Tally*, ImageHash, std::equal_to<>,
-                                        ServerAllocator<std::pair<const std::string_view, Tally*>>>;
+using TallyIndex = boost::unordered_flat_map<std::string_view, Tally*, ImageHash, std::equal_to<>,
+                                             ServerAllocator<std::pair<const std::string_view, Tally*>>>;
 
 struct Poll {
-  const Argument* values;
+  const AggregateInput* values;
   int64_t nulls = 0;
   Tally* first = nullptr;
-  Index* index = nullptr;  // most groups are too small to need one
+  TallyIndex* index = nullptr;  // most groups are too small to need one
 
   void add(Datum value, int64_t count, MemoryContext memory) {
     if (Tally* known = find(values->image(value), memory)) {
@@ -50,7 +50,7 @@ struct Poll {
       if (values->image(tally->value) == image) return tally;
     }
     if (seen >= few) {
-      index = make_state<Index>(memory, Index::allocator_type(memory));
+      index = make_state<TallyIndex>(memory, TallyIndex::allocator_type(memory));
       each([&](Tally& tally) { index->emplace(values->image(tally.value), &tally); });
     }
     return nullptr;
@@ -67,7 +67,7 @@ struct Poll {
 
 // The value with the most votes; of several, the smallest.
 struct Winner {
-  const Argument& values;
+  const AggregateInput& values;
   Datum value = 0;
   int64_t count = 0;
 
@@ -100,7 +100,7 @@ void consider_equal_together(std::vector<std::pair<Datum, const Tally*>>& keyed,
 Datum result(FunctionCallInfo fcinfo, bool counts_missing) {
   const auto* poll = state_of<Poll>(fcinfo, 0);
   if (poll == nullptr) PG_RETURN_NULL();
-  const Argument& values = *poll->values;
+  const AggregateInput& values = *poll->values;
   values.check_type();
   const pg::ValueOrder& order = values.order();
   const bool has_spellings = order.form() == pg::ValueOrder::Form::other || order.is_by_text();
@@ -124,7 +124,7 @@ Datum result(FunctionCallInfo fcinfo, bool counts_missing) {
   return value_result(fcinfo, poll->nulls > 0 ? pg::Value() : blank.value);
 }
 
-Poll& poll_of(FunctionCallInfo fcinfo, const Argument& values, MemoryContext memory) {
+Poll& poll_of(FunctionCallInfo fcinfo, const AggregateInput& values, MemoryContext memory) {
   values.check_type();
   auto* poll = state_of<Poll>(fcinfo, 0);
   return poll != nullptr ? *poll : *make_state<Poll>(memory, &values);
@@ -134,7 +134,7 @@ Poll& poll_of(FunctionCallInfo fcinfo, const Argument& values, MemoryContext mem
 
 ER_FUNCTION(er_frequency_add) {
   MemoryContext memory = aggregate_memory(fcinfo);
-  Poll& poll = poll_of(fcinfo, per_call_site<Argument>(fcinfo, fcinfo, 1), memory);
+  Poll& poll = poll_of(fcinfo, per_call_site<AggregateInput>(fcinfo, fcinfo, 1), memory);
   if (PG_ARGISNULL(1)) {
     ++poll.nulls;
   } else {
@@ -168,7 +168,7 @@ ER_FUNCTION(er_frequency_serialize) {
 
 ER_FUNCTION(er_frequency_deserialize) {
   ByteReader reader(pg::view_of(PG_GETARG_DATUM(0)));
-  const auto& values = per_call_site<Argument>(fcinfo, reader.take<ArgumentType>());
+  const auto& values = per_call_site<AggregateInput>(fcinfo, reader.take<ArgumentType>());
   auto* poll = make_state<Poll>(CurrentMemoryContext, &values, reader.take<int64_t>());
   while (!reader.rest().empty()) {
     check_interrupts();

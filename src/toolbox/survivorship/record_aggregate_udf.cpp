@@ -31,8 +31,8 @@ struct GroupRules {
   std::string_view text;
 };
 
-struct CompiledRules {
-  CompiledRules(TupleDesc descriptor, std::string_view text)
+struct RowSurvivor {
+  RowSurvivor(TupleDesc descriptor, std::string_view text)
       : descriptor(descriptor),
         columns(pg::columns_of(descriptor)),
         survivor(text, columns, std::vector<bool>(columns.size(), true)) {}
@@ -42,11 +42,12 @@ struct CompiledRules {
   survive::Survivor survivor;
 };
 
-// A group's records in memory form a list, and its state is the last link. The record lies right behind its link.
-struct Link {
+// A group's records form a linked list, whose last link is the aggregate's state. Each record follows its link in
+// memory.
+struct ListLink {
   HeapTupleHeader record() { return reinterpret_cast<HeapTupleHeader>(this + 1); }
 
-  Link* previous;
+  ListLink* previous;
   const GroupRules* rules;
   size_t list_bytes;
   Tuplestorestate* later_records;  // in the last link of a group that has spilled
@@ -64,7 +65,7 @@ class CallSite {
     is_domain_ = pg::base_type(type_) != type_;
   }
 
-  Link* add(FunctionCallInfo fcinfo, Link* last, HeapTupleHeader record, std::string_view text) {
+  ListLink* add(FunctionCallInfo fcinfo, ListLink* last, HeapTupleHeader record, std::string_view text) {
     MemoryContext memory = aggregate_memory(fcinfo);
     watch_.check();
     const GroupRules* rules = last != nullptr ? last->rules : start_group(type_of(record), text, memory);
@@ -75,17 +76,17 @@ class CallSite {
     const size_t size = HeapTupleHeaderGetDatumLength(record);
     if (last != nullptr && last->list_bytes > least_to_spill && spill(fcinfo, *last, record)) return last;
     const size_t list_bytes = (last == nullptr ? 0 : last->list_bytes) + size;
-    auto* link = new (allocate(memory, sizeof(Link) + size)) Link{last, rules, list_bytes, nullptr};
+    auto* link = new (allocate(memory, sizeof(ListLink) + size)) ListLink{last, rules, list_bytes, nullptr};
     memcpy(link->record(), record, size);
     return link;
   }
 
-  Datum survive(Link& last) {
+  Datum survive(ListLink& last) {
     watch_.check();
-    CompiledRules& rules = compiled(*last.rules);
+    RowSurvivor& rules = compiled(*last.rules);
     survive::Group group(rules.columns, workspace_, rules.descriptor);
     records_.clear();
-    for (Link* link = &last; link != nullptr; link = link->previous) {
+    for (ListLink* link = &last; link != nullptr; link = link->previous) {
       prefetch_row(link->previous);  // With hashed grouping, the links lie all over memory.
       records_.push_back(link->record());
     }
@@ -121,7 +122,7 @@ class CallSite {
     return rules;
   }
 
-  CompiledRules& compiled(const GroupRules& rules) {
+  RowSurvivor& compiled(const GroupRules& rules) {
     if (&rules == usual_) return *usual_compiled_;
     if (compiled_.size() > most_compiled) compiled_.clear();
     return compiled_.try_emplace({rules.type, std::string(rules.text)}, descriptor_of(rules.type), rules.text)
@@ -140,7 +141,7 @@ class CallSite {
 
   // Writes the record to the group's file if memory is short. A window has no file: the server would not say when to
   // close it.
-  bool spill(FunctionCallInfo fcinfo, Link& last, HeapTupleHeader record) const {
+  bool spill(FunctionCallInfo fcinfo, ListLink& last, HeapTupleHeader record) const {
     MemoryContext memory = nullptr;
     if (AggCheckCallContext(fcinfo, &memory) != AGG_CONTEXT_AGGREGATE) return false;
     const bool has_room = MemoryContextMemAllocated(memory, false) < workspace_.memory_limit / 2;
@@ -184,15 +185,15 @@ class CallSite {
   std::vector<HeapTupleHeader> records_;
   std::map<RowType, TupleDesc> descriptors_;
   const GroupRules* usual_ = nullptr;  // those of the first group
-  std::optional<CompiledRules> usual_compiled_;
-  std::map<std::pair<RowType, std::string>, CompiledRules> compiled_;
+  std::optional<RowSurvivor> usual_compiled_;
+  std::map<std::pair<RowType, std::string>, RowSurvivor> compiled_;
 };
 
 }  // namespace
 
 ER_FUNCTION(er_survive_add) {
   auto& site = per_call_site<CallSite>(fcinfo, fcinfo);
-  auto* last = state_of<Link>(fcinfo, 0);
+  auto* last = state_of<ListLink>(fcinfo, 0);
   if (PG_ARGISNULL(2)) {
     throw Error(sqlstate::null_value_not_allowed, "the rules of er.survive are NULL", "Give '' for the default rule.");
   }
@@ -202,7 +203,7 @@ ER_FUNCTION(er_survive_add) {
 }
 
 ER_FUNCTION(er_survive_result) {
-  auto* last = state_of<Link>(fcinfo, 0);
+  auto* last = state_of<ListLink>(fcinfo, 0);
   if (last == nullptr) PG_RETURN_NULL();
   prefetch_row(last);
   return last->rules->site->survive(*last);

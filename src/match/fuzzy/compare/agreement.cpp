@@ -1,19 +1,39 @@
 #include "match/fuzzy/compare/agreement.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <tuple>
 #include <utility>
 
-#include "match/fuzzy/compare/normalize.h"
+#include "match/fuzzy/compare/field.h"
 #include "match/fuzzy/compare/similarity.h"
-#include "match/fuzzy/compare/word_overlap.h"
 
 namespace er::fuzzy {
 namespace {
 
-Agreement compare_words(const Value& a, const Value& b, Rarity rarity) {
+// As Ltd is of Limited.
+bool is_contraction(std::string_view part, std::string_view whole) {
+  if (part.size() > 4 || part.size() + 2 > whole.size() || part.front() != whole.front() || part.back() != whole.back())
+    return false;
+  size_t at = 0;
+  for (const char c : whole) at += at < part.size() && c == part[at] ? 1 : 0;
+  return at == part.size() && part.substr(1).find_first_of("aeiou0123456789") == std::string_view::npos;
+}
+
+// How much two unequal words count as one. Numbers that differ at all are different numbers.
+float likeness(std::string_view a, std::string_view b) {
+  if (a.size() > b.size()) std::swap(a, b);
+  if (a.front() == b.front() && b.starts_with(a)) return is_digit(b[a.size()]) ? 0 : a.size() < 3 ? 0.6F : 0.8F;
+  if (is_contraction(a, b)) return 0.8F;
+  if (a.size() < 3 || (a.front() != b.front() && a.back() != b.back())) return 0;
+  const size_t edits = few_edits(a, b);
+  if (edits == many_edits || edits > character_count(b) / 4 || !same_digits(a, b)) return 0;
+  return edits == 1 ? 0.9F : 0.7F;
+}
+
+Agreement compare_words(const FieldValue& a, const FieldValue& b, Rarity rarity) {
   const WordOverlap shared = overlap(a, b);
   const Level level = shared.numbers_clash && shared.cosine >= 0.5  ? Level::digit
                       : shared.cosine >= 0.85 || shared.is_complete ? Level::close
@@ -30,7 +50,7 @@ struct Code {
   Rarity rarity = 0;
 };
 
-Code rarest_code(const Value& value) {
+Code rarest_code(const FieldValue& value) {
   Code code;
   if (std::ranges::all_of(value.words, [](const Word& word) { return word.code_rarity == 0; })) return code;
   value.each_code([&](std::string_view text, const Word& first) {
@@ -40,7 +60,7 @@ Code rarest_code(const Value& value) {
 }
 
 // Whether the code begins a word of the value, and its last number ends there too.
-bool has_code(const Value& value, std::string_view code) {
+bool has_code(const FieldValue& value, std::string_view code) {
   bool found = false;
   value.each_word([&](std::string_view word, const Word&) {
     if (found || code.empty() || !std::string_view(word.data(), value.text.end()).starts_with(code)) return;
@@ -52,7 +72,7 @@ bool has_code(const Value& value, std::string_view code) {
 }
 
 // Names and texts. `part` is an initial, a short form, or some of the other's words.
-Agreement compare_text(const Value& a, const Value& b, Rarity rarity) {
+Agreement compare_text(const FieldValue& a, const FieldValue& b, Rarity rarity) {
   const auto [shorter, longer] = std::minmax(a.text, b.text, [](auto x, auto y) { return x.size() < y.size(); });
   const size_t edits = few_edits(a.text, b.text);
   const size_t length = edits < many_edits ? std::max(character_count(a.text), character_count(b.text)) : 0;
@@ -66,8 +86,8 @@ Agreement compare_text(const Value& a, const Value& b, Rarity rarity) {
   return {a.text.front() == b.text.front() && (a.text.front() & 0x80) == 0 ? Level::faint : Level::different, rarity};
 }
 
-// Two texts with one model number name one thing, however else they are worded; with two they name two.
-Agreement heed_codes(const Value& a, const Value& b, Agreement by_words) {
+// Texts that share a model number agree, however else they are worded. Texts with different ones do not.
+Agreement heed_codes(const FieldValue& a, const FieldValue& b, Agreement by_words) {
   const Code code_a = rarest_code(a);
   const Code code_b = rarest_code(b);
   const Rarity shared =
@@ -126,9 +146,9 @@ Level compare_numbers(std::string_view a, std::string_view b) {
   return std::max(a.size(), b.size()) >= 3 && few_edits(a, b) == 1 ? Level::digit : Level::different;
 }
 
-bool same(const Value& a, const Value& b) { return a.hash == b.hash && a.text == b.text; }
+bool same(const FieldValue& a, const FieldValue& b) { return a.hash == b.hash && a.text == b.text; }
 
-Agreement compare_values(Kind kind, const Value& a, const Value& b) {
+Agreement compare_values(Kind kind, const FieldValue& a, const FieldValue& b) {
   if (a.text.empty() || b.text.empty()) return {};
   const Rarity rarity = std::min(a.rarity, b.rarity);
   if (same(a, b)) return {Level::exact, rarity};
@@ -156,8 +176,8 @@ bool is_unlike(Level level) { return level >= Level::distant; }
 // Looks for the values of two fields of one kind in each other's place.
 void compare_across(const Record& a, const Record& b, size_t f, size_t g, Agreement* agreements) {
   const auto across = [&](const Record& x, const Record& y) -> Agreement {
-    const Value first = x[f];
-    const Value second = y[g];
+    const FieldValue first = x[f];
+    const FieldValue second = y[g];
     if (first.text.empty() || second.text.empty()) return {};
     const bool alike = same(first, second) || (std::min(first.text.size(), second.text.size()) >= 4 &&
                                                few_edits(first.text, second.text) == 1);
@@ -174,7 +194,68 @@ void compare_across(const Record& a, const Record& b, size_t f, size_t g, Agreem
 
 }  // namespace
 
-void compare(const Fields& fields, const Record& a, const Record& b, Agreement* agreements) {
+WordOverlap overlap(const FieldValue& a, const FieldValue& b) {
+  if (b.text < a.text) return overlap(b, a);
+  struct PairedWords {
+    explicit PairedWords(const FieldValue& value) {
+      value.each_word([&](std::string_view text, const Word& word) {
+        starts[count] = text.data();
+        weights[count] = static_cast<float>(word.rarity + 1);
+        total += weights[count++];
+      });
+      starts[count] = value.text.data() + value.text.size();
+    }
+    std::string_view operator[](size_t i) const { return {starts[i], starts[i + 1]}; }
+    bool is_free(size_t i) const { return (paired >> i & 1) == 0; }
+    bool has_free_number() const {
+      for (size_t i = 0; i < count; ++i) {
+        if (is_free(i) && is_digit(*starts[i])) return true;
+      }
+      return false;
+    }
+    void pair(size_t i, float likeness) {
+      paired |= uint64_t{1} << i;
+      covered += weights[i];
+      shared += weights[i] * likeness;
+    }
+
+    std::array<const char*, most_words + 1> starts;
+    std::array<float, most_words> weights;
+    size_t count = 0;
+    uint64_t paired = 0;
+    float total = 0;
+    float covered = 0;
+    float shared = 0;
+  };
+  PairedWords x(a);
+  PairedWords y(b);
+  float rarity = 0;
+  size_t real_words = 0;  // that paired off as more than initials
+  const auto pair_off = [&](auto measure) {
+    for (size_t i = 0; i < x.count; ++i) {
+      for (size_t j = 0; j < y.count && x.is_free(i); ++j) {
+        const float alike = y.is_free(j) ? measure(x[i], y[j]) : 0;
+        if (alike == 0) continue;
+        // A misspelt word is rare by accident, so both count as the commoner.
+        const float weight = std::min(x.weights[i], y.weights[j]);
+        x.total -= std::exchange(x.weights[i], weight) - weight;
+        y.total -= std::exchange(y.weights[j], weight) - weight;
+        x.pair(i, alike);
+        y.pair(j, alike);
+        rarity += weight * alike;
+        real_words += std::min(x[i].size(), y[j].size()) >= (alike == 1 ? 2 : 3) ? 1 : 0;
+      }
+    }
+  };
+  pair_off([](std::string_view p, std::string_view q) { return p.front() == q.front() && p == q ? 1.0F : 0.0F; });
+  pair_off(likeness);
+  const auto [less_covered, more_covered] = std::minmax({x.covered / x.total, y.covered / y.total});
+  return {x.shared / std::sqrt(x.total * y.total), real_words > 0 ? more_covered : 0,
+          static_cast<Rarity>(std::min(rarity, float{UINT8_MAX})), less_covered >= 0.99F && real_words > 1,
+          x.has_free_number() && y.has_free_number()};
+}
+
+void compare(const RuleFields& fields, const Record& a, const Record& b, Agreement* agreements) {
   for (size_t f = 0; f < fields.size(); ++f) {
     agreements[f] = fields[f].compared ? compare_values(fields[f].kind, a[f], b[f]) : Agreement();
   }

@@ -48,18 +48,20 @@ struct PerLevel : std::array<T, level_count> {
 
 inline constexpr size_t most_fields = 32;
 
-struct Field {
+struct RuleField {
   std::string column;
   Kind kind = Kind::exact;
   bool compared = true;  // false for a column that only `block` names
   bool names = false;    // whether it is the record's name, or a part of it; training decides
 };
-using Fields = std::vector<Field>;
+using RuleFields = std::vector<RuleField>;
 
-inline size_t compared_count(const Fields& fields) { return std::ranges::count(fields, true, &Field::compared); }
+inline size_t compared_count(const RuleFields& fields) {
+  return std::ranges::count(fields, true, &RuleField::compared);
+}
 
-inline bool is_whole_name(const Fields& fields, size_t f) {
-  return fields[f].names && std::ranges::count(fields, true, &Field::names) == 1;
+inline bool is_whole_name(const RuleFields& fields, size_t f) {
+  return fields[f].names && std::ranges::count(fields, true, &RuleField::names) == 1;
 }
 
 inline bool has_words(Kind kind) { return kind == Kind::name || kind == Kind::text; }
@@ -67,5 +69,12 @@ inline bool has_words(Kind kind) { return kind == Kind::name || kind == Kind::te
 // How seldom another record has the same value or word: -log2 of that chance, in eighths of a bit.
 using Rarity = uint8_t;
 inline constexpr float bits_per_rarity = 0.125F;
+
+// Appends what counts in a UTF-8 value of this kind, which is nothing if it is missing. Letter case never counts;
+// but for `exact`, accents and punctuation do not either. The words of a name or text have one space between them,
+// or a hyphen where they were written as one.
+void append_normal_form(std::string& out, Kind kind, std::string_view value);
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 }  // namespace er::fuzzy

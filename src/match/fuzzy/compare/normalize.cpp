@@ -1,4 +1,4 @@
-#include "match/fuzzy/compare/normalize.h"
+#include "match/fuzzy/compare/field.h"
 
 #include <unicode/uchar.h>
 
@@ -14,28 +14,13 @@ namespace {
 
 // Latin letters that Unicode does not take apart into a base and an accent.
 std::string_view plain_spelling(UChar32 c) {
-  switch (c) {
-    case U'æ':
-      return "ae";
-    case U'œ':
-      return "oe";
-    case U'ø':
-      return "o";
-    case U'ł':
-      return "l";
-    case U'đ':
-    case U'ð':
-      return "d";
-    case U'þ':
-      return "th";
-    case U'ı':
-      return "i";
-    case U'’':
-    case U'ʼ':
-      return "'";
-    default:
-      return {};
+  static constexpr std::pair<UChar32, std::string_view> spellings[] = {
+      {U'æ', "ae"}, {U'œ', "oe"}, {U'ø', "o"}, {U'ł', "l"}, {U'đ', "d"},
+      {U'ð', "d"},  {U'þ', "th"}, {U'ı', "i"}, {U'’', "'"}, {U'ʼ', "'"}};
+  for (const auto& [letter, spelling] : spellings) {
+    if (letter == c) return spelling;
   }
+  return {};
 }
 
 // Folded, without accents, with ASCII's digits, and with a space for any other character that is no letter.

@@ -1,12 +1,10 @@
 #include "match/fuzzy/compare/record.h"
 
-#include <algorithm>
 #include <array>
 #include <cstring>
 
 #include "base/bytes.h"
 #include "base/hash.h"
-#include "match/fuzzy/compare/normalize.h"
 
 namespace er::fuzzy {
 namespace {
@@ -37,7 +35,7 @@ size_t split_words(std::string& out, size_t start, std::array<Word, most_words>&
 
 uint32_t term_hash(std::string_view text) { return static_cast<uint32_t>(hash64(text)); }
 
-void Record::append(std::string& out, const Fields& fields, uint32_t id, std::span<const std::string_view> values) {
+void Record::append(std::string& out, const RuleFields& fields, uint32_t id, std::span<const std::string_view> values) {
   static_assert(sizeof(Record) + most_fields * (sizeof(Slot) + most_words * sizeof(Word) + most_value_bytes) < 65000);
   const size_t head = out.size();
   out.resize(head + sizeof(Record) + fields.size() * sizeof(Slot));

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "base/prefetch.h"
-#include "match/fuzzy/compare/normalize.h"
+#include "match/fuzzy/compare/field.h"
 
 namespace er::fuzzy {
 
@@ -38,7 +38,7 @@ struct Word {
   Rarity code_rarity;  // if the value's rarest code begins here
 };
 
-struct Value {
+struct FieldValue {
   std::string_view text;        // the normal form, without the spaces between words; empty if missing
   std::span<const Word> words;  // for kinds that have them
   uint32_t hash;
@@ -72,7 +72,7 @@ uint32_t term_hash(std::string_view text);
 class alignas(8) Record {
  public:
   // Appends a record to `out`, whose size must be a multiple of 8 and stays so. Its rarities are not set yet.
-  static void append(std::string& out, const Fields& fields, uint32_t id, std::span<const std::string_view> values);
+  static void append(std::string& out, const RuleFields& fields, uint32_t id, std::span<const std::string_view> values);
   static const Record& at(const char* bytes) { return *reinterpret_cast<const Record*>(bytes); }
   static Record& at(char* bytes) { return *reinterpret_cast<Record*>(bytes); }
 
@@ -93,7 +93,7 @@ class alignas(8) Record {
   uint32_t hash(size_t field) const { return slot(field).hash; }
   Rarity rarity(size_t field) const { return slot(field).rarity; }
 
-  Value operator[](size_t field) const {
+  FieldValue operator[](size_t field) const {
     const Slot& at = slot(field);
     const auto* words = reinterpret_cast<const Word*>(start() + at.start);
     return {{reinterpret_cast<const char*>(words + at.words), start() + end_of(field)},

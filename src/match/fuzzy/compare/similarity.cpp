@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <span>
 
-#include "match/fuzzy/compare/normalize.h"
+#include "match/fuzzy/compare/field.h"
 
 namespace er::fuzzy {
 namespace {
@@ -60,14 +60,16 @@ class LongPattern {
   Small<uint64_t> places_;
 };
 
-bool is_short_ascii(std::string_view text) {
-  return text.size() <= word_bits && std::ranges::all_of(text, [](char c) { return static_cast<uint8_t>(c) < 0x80; });
+// Unlike er::is_ascii this is inlined, which counts for short texts.
+bool all_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return U8_IS_SINGLE(c); });
 }
 
 // Calls measure(pattern of a, a, b). Neither text is empty.
 template <typename Measure>
 auto with_pattern(std::string_view a, std::string_view b, Measure measure) {
-  if (is_short_ascii(a) && is_short_ascii(b)) return measure(ShortPattern(a, b), a, b);
+  if (std::max(a.size(), b.size()) <= word_bits && all_ascii(a) && all_ascii(b))
+    return measure(ShortPattern(a, b), a, b);
   Small<UChar32> alphabet;
   each_code_point(a, [&](UChar32 c, std::string_view) { alphabet.push_back(c); });
   std::sort(alphabet.begin(), alphabet.end());
@@ -87,13 +89,13 @@ auto with_pattern(std::string_view a, std::string_view b, Measure measure) {
 // Hyyrö's algorithm: a column of the distance matrix is kept as the places where it goes up and down.
 template <typename Pattern, typename Text>
 size_t count_edits(const Pattern& pattern, const Text& a, const Text& b) {
-  struct Column {
+  struct MatrixColumn {
     uint64_t up = ~uint64_t{0};
     uint64_t down = 0;
     uint64_t level = 0;  // where the diagonal does not rise
     uint64_t equal = 0;
   };
-  auto columns = pattern.template per_word<Column>();
+  auto columns = pattern.template per_word<MatrixColumn>();
   const size_t last = (a.size() - 1) % word_bits;
   size_t distance = a.size();
   for (const auto c : b) {
@@ -103,7 +105,7 @@ size_t count_edits(const Pattern& pattern, const Text& a, const Text& b) {
     uint64_t swap_in = 0;
     uint64_t rise = 0;
     uint64_t fall = 0;
-    for (Column& column : columns) {
+    for (MatrixColumn& column : columns) {
       const uint64_t equal = *places++;
       const uint64_t swappable = ~column.level & equal;
       const uint64_t swapped = (swappable << 1 | swap_in) & column.equal;
@@ -159,7 +161,7 @@ double measure_jaro_winkler(const Pattern& pattern, const Text& a, const Text& b
   return jaro > 0.7 ? jaro + 0.1 * static_cast<double>(prefix) * (1 - jaro) : jaro;
 }
 
-// A bit for each character, shared by several.
+// The characters of a text as a set of 64 bits. Several characters share each bit.
 uint64_t character_set(std::string_view text) {
   uint64_t set = 0;
   for (const char c : text) set |= uint64_t{1} << ((c ^ (c >> 1 & 32)) & 63);
@@ -173,7 +175,7 @@ size_t character_count(std::string_view text) {
 }
 
 size_t edit_distance(std::string_view a, std::string_view b) {
-  // Equal ends cost nothing, and texts that are alike are little else.
+  // A common prefix and suffix need no edits, and similar texts have little left without them.
   while (!a.empty() && !b.empty() && a.front() == b.front() && U8_IS_SINGLE(a.front())) {
     a.remove_prefix(1);
     b.remove_prefix(1);
@@ -196,12 +198,9 @@ size_t few_edits(std::string_view a, std::string_view b) {
     set &= set - 1;
     return (set & (set - 1)) != 0;
   };
-  // Most unequal ASCII texts are told by three characters that the other lacks.
-  const auto is_ascii = [](std::string_view text) {
-    return std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; });
-  };
+  // If one ASCII text has three characters that the other lacks, they are at least three edits apart.
   const bool far = has_many(only_a) || has_many(only_b) || a.size() > b.size() + 2 || b.size() > a.size() + 2;
-  return far && is_ascii(a) && is_ascii(b) ? many_edits : std::min(edit_distance(a, b), many_edits);
+  return far && all_ascii(a) && all_ascii(b) ? many_edits : std::min(edit_distance(a, b), many_edits);
 }
 
 bool same_digits(std::string_view a, std::string_view b) {

@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
-#include <numeric>
 
 #include "match/fuzzy/priors.h"
-#include "match/fuzzy/weights.h"
 
 namespace er::fuzzy {
 namespace {
@@ -20,7 +18,7 @@ struct RatedPart {
   double present;  // the share of records that have it
 };
 
-RatedPart rate(const Fields& fields, BlockPart part, std::span<const Record* const> sample) {
+RatedPart rate(const RuleFields& fields, BlockPart part, std::span<const Record* const> sample) {
   const std::vector<BlockRule> rule{{part}};
   Keyer keys_of(fields, rule);
   boost::unordered_flat_map<BlockKey, uint32_t> counts(sample.size());
@@ -46,7 +44,7 @@ RatedPart rate(const Fields& fields, BlockPart part, std::span<const Record* con
   return {part, others / (taken + 1) / size, present / size};
 }
 
-std::vector<RatedPart> rated_parts(const Fields& fields, std::span<const Record* const> sample) {
+std::vector<RatedPart> rated_parts(const RuleFields& fields, std::span<const Record* const> sample) {
   std::vector<RatedPart> parts;
   for (size_t f = 0; f < fields.size(); ++f) {
     if (!fields[f].compared) continue;
@@ -69,13 +67,13 @@ std::vector<RatedPart> rated_parts(const Fields& fields, std::span<const Record*
 // Pairs of records that are not duplicates, for each record, that a model may ask to have compared.
 double pair_budget(size_t records) { return 2 + 2e6 / (static_cast<double>(records) + 1e4); }
 
-// What share of a duplicate's values of each cut a typo spares.
+// The chance that a typo in a value leaves this cut of it unchanged.
 double survival(Cut cut) { return cut == Cut::whole ? 0 : cut < Cut::word ? 0.5 : 0.9; }
 
-// Sets of rules, each with the weight of the duplicates that just those find.
-using Coverage = std::map<RuleSet, double>;
+// For each set of rules, the weight of the duplicates that exactly those rules find.
+using Coverage = std::map<BlockRuleBits, double>;
 
-// Duplicates yet to come: each anchor, with some of its fields misspelt or lost.
+// Adds made-up duplicates, to prepare for future data: each anchor, with some of its fields misspelt or lost.
 void add_imagined(Coverage& coverage, std::span<const BlockRule> rules, const Survey& survey, size_t max_block,
                   double weight) {
   const size_t count = survey.blocks.empty() ? 0 : 2000;
@@ -87,11 +85,11 @@ void add_imagined(Coverage& coverage, std::span<const BlockRule> rules, const Su
       const double where = luck(most_fields + part.field);
       return harm > 0.12 && (part.cut == Cut::end ? 1 - where : where) < survival(part.cut);
     };
-    RuleSet found = 0;
+    BlockRuleBits found = 0;
     for (const auto [key, size] : survey.blocks[i % survey.blocks.size()]) {
       const size_t rule = rule_of(key);
       if (size <= static_cast<float>(max_block) && std::ranges::all_of(rules[rule], is_spared))
-        found |= RuleSet{1} << rule;
+        found |= BlockRuleBits{1} << rule;
     }
     coverage[found] += weight / static_cast<double>(count);
   }
@@ -99,7 +97,7 @@ void add_imagined(Coverage& coverage, std::span<const BlockRule> rules, const Su
 
 }  // namespace
 
-std::vector<BlockRule> candidate_rules(const Fields& fields, std::vector<BlockRule> given,
+std::vector<BlockRule> candidate_rules(const RuleFields& fields, std::vector<BlockRule> given,
                                        std::span<const Record* const> sample, size_t records) {
   const std::vector<RatedPart> parts = rated_parts(fields, sample.first(std::min<size_t>(sample.size(), 8000)));
   struct Candidate {
@@ -152,7 +150,7 @@ std::vector<BlockRule> choose_rules(std::span<const BlockRule> rules, const Surv
   const auto anchors = static_cast<double>(std::max<size_t>(survey.blocks.size(), 1));
   std::vector<double> costs(rules.size());  // comparisons in vain, for each record
   std::vector<double> keys(rules.size());
-  for (const std::vector<Survey::Block>& blocks : survey.blocks) {
+  for (const std::vector<Survey::AnchorBlock>& blocks : survey.blocks) {
     for (const auto [key, size] : blocks) {
       keys[rule_of(key)] += 1 / anchors;
       if (size <= static_cast<float>(max_block)) costs[rule_of(key)] += (size - 1) / 2 / anchors;
@@ -163,10 +161,10 @@ std::vector<BlockRule> choose_rules(std::span<const BlockRule> rules, const Surv
   const uint8_t largest = size_class(static_cast<double>(max_block));
   for (size_t i = 0; i < chances.size(); ++i) {
     if (chances[i] < 0.1) continue;
-    RuleSet found = 0;
+    BlockRuleBits found = 0;
     for (size_t rule = 0; rule < rules.size(); ++rule) {
       if (survey.mates[i].shared[rule] > largest) continue;
-      found |= RuleSet{1} << rule;
+      found |= BlockRuleBits{1} << rule;
       costs[rule] -= chances[i] / 2 / anchors;
     }
     coverage[found] += chances[i];

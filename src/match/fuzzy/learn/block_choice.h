@@ -1,7 +1,6 @@
 // Chooses the blocks that find the most duplicates for the fewest comparisons.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "match/fuzzy/learn/survey.h"
@@ -9,10 +8,10 @@
 namespace er::fuzzy {
 
 // The rules worth trying, after the `given` ones. Every compared field is among them on its own.
-std::vector<BlockRule> candidate_rules(const Fields& fields, std::vector<BlockRule> given,
+std::vector<BlockRule> candidate_rules(const RuleFields& fields, std::vector<BlockRule> given,
                                        std::span<const Record* const> sample, size_t records);
 
-// Large enough for the largest clusters, and as much more as is cheap.
+// A limit on the size of blocks that leaves room for the largest clusters.
 size_t choose_max_block(const Survey& survey, std::span<const float> chances, double crowding);
 
 // `chances` are those of the survey's likely pairs, and `rules` those that it was made with.

@@ -13,6 +13,6 @@ struct Estimate {
   std::vector<float> chances;  // that each of the survey's likely pairs is a match
 };
 
-Estimate estimate(const Fields& fields, const Survey& survey, size_t threads);
+Estimate estimate(const RuleFields& fields, const Survey& survey, size_t threads);
 
 }  // namespace er::fuzzy

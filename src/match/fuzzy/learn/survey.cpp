@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "base/prefetch.h"
-#include "match/fuzzy/learn/record_sample.h"
 
 namespace er::fuzzy {
 namespace {
@@ -19,16 +18,17 @@ constexpr size_t most_random_pairs = 40'000;
 // Counts the records in the anchors' blocks, and keeps a few of each.
 class Census {
  public:
-  struct Block {  // NOLINT(bugprone-exception-escape): moving a small_vector of numbers allocates nothing
+  struct CountedBlock {  // NOLINT(bugprone-exception-escape): moving a small_vector of numbers allocates nothing
     uint32_t seen = 0;
     uint8_t thinning = 0;
     uint64_t last_place = UINT64_MAX;
-    boost::container::small_vector<uint64_t, 3> places;  // the least: its members' content, scrambled by its key
+    boost::container::small_vector<uint64_t, 3>
+        places;  // the lowest values of content ^ mix(key), which pick a few members at random
 
     double size() const { return std::max(std::ldexp(seen, thinning), 1.0); }
   };
 
-  Census(const Fields& fields, std::span<const BlockRule> rules, RecordSpool& spool,
+  Census(const RuleFields& fields, std::span<const BlockRule> rules, RecordSpool& spool,
          std::span<const Record* const> anchors, size_t threads)
       : rules_(rules), all_bits_(static_cast<int>(std::bit_width(spool.size()))) {
     Keyer keys_of(fields, rules);
@@ -80,7 +80,7 @@ class Census {
     return uint64_t{1} << (key >> 20 & 63) | uint64_t{1} << (key >> 26 & 63);
   }
 
-  // Of a block that common values make large, one record in 2^thinning is enough to look at.
+  // A block of common values is large, so only one of its records in 2^thinning is counted.
   int thinning(const BlockRule& rule, const Record& record) const {
     constexpr int kept_bits = 6;
     int rarity = 0;
@@ -101,7 +101,7 @@ class Census {
   }
 
   void count(const Sighting& sighting) {
-    Block& block = blocks_[sighting.block];
+    CountedBlock& block = blocks_[sighting.block];
     ++block.seen;
     block.thinning = std::max(block.thinning, sighting.thinning);
     if (sighting.place >= block.last_place) return;
@@ -114,12 +114,12 @@ class Census {
   int all_bits_;
   std::array<uint64_t, 1 << 15> filter_{};
   boost::unordered_flat_map<BlockKey, uint32_t> numbers_;
-  std::vector<Block> blocks_;
+  std::vector<CountedBlock> blocks_;
 };
 
 // Comparing two values takes time in the product of their words. Where that is great, only a share of the usual
 // number of pairs is looked at.
-size_t affordable(size_t pairs, const Fields& fields, std::span<const Record* const> sample) {
+size_t affordable(size_t pairs, const RuleFields& fields, std::span<const Record* const> sample) {
   constexpr double usual_effort = 2000;
   constexpr double least_share = 0.05;
   sample = sample.first(std::min<size_t>(sample.size(), 1000));
@@ -131,7 +131,7 @@ size_t affordable(size_t pairs, const Fields& fields, std::span<const Record* co
   return static_cast<size_t>(static_cast<double>(pairs) * std::clamp(usual_effort / effort, least_share, 1.0));
 }
 
-// Fewer where records are large, since each brings its mates into memory.
+// There are fewer anchors where records are large, since the records like each anchor are held in memory.
 size_t anchor_count(RecordSpool& spool, size_t sample_size) {
   constexpr uint64_t most_bytes = uint64_t{32} << 20;
   const uint64_t with_room =
@@ -153,7 +153,29 @@ std::vector<Comparisons::Pair> random_pairs(std::span<const Record* const> sampl
 
 }  // namespace
 
-Comparisons::Comparisons(const Fields& fields, std::span<const Pair> pairs, size_t threads)
+RecordSample::RecordSample(RecordSpool& spool, size_t threads, FunctionRef<bool(const Record&)> wanted)
+    : bytes_(threads) {
+  spool.scan([&](std::string_view chunk, size_t worker) {
+    each_record(chunk, [&](const Record& record) {
+      if (wanted(record)) bytes_[worker] += record.bytes();
+    });
+  });
+  std::vector<std::pair<uint64_t, Record*>> sorted;
+  for (std::string& bytes : bytes_) {
+    each_record(bytes, [&](Record& record) { sorted.emplace_back(record.content(), &record); });
+  }
+  std::ranges::sort(sorted);
+  for (const auto& [content, record] : sorted) {
+    contents_.push_back(content);
+    records_.push_back(record);
+  }
+}
+
+const Record& RecordSample::find(uint64_t content) const {
+  return *records_[std::ranges::lower_bound(contents_, content) - contents_.begin()];
+}
+
+Comparisons::Comparisons(const RuleFields& fields, std::span<const Pair> pairs, size_t threads)
     : width_(fields.size()), agreements_(pairs.size() * width_) {
   parallel_each(threads, pairs.size(),
                 [&](size_t i) { compare(fields, *pairs[i].first, *pairs[i].second, &agreements_[i * width_]); });
@@ -167,7 +189,7 @@ void Comparisons::keep_if(FunctionRef<bool(size_t)> is_kept) {
   agreements_.resize(kept * width_);
 }
 
-Survey::Survey(const Fields& fields, std::span<const BlockRule> rules, RecordSpool& spool,
+Survey::Survey(const RuleFields& fields, std::span<const BlockRule> rules, RecordSpool& spool,
                std::span<const Record* const> sample, size_t threads)
     : records(spool.size()),
       random(fields, random_pairs(sample, affordable(most_random_pairs, fields, sample)), threads) {
@@ -182,7 +204,7 @@ Survey::Survey(const Fields& fields, std::span<const BlockRule> rules, RecordSpo
   boost::unordered_flat_set<uint64_t> contents;
   for (uint32_t anchor = 0; anchor < anchors.size(); ++anchor) {
     check_interrupts();
-    std::vector<Block>& own = blocks.emplace_back();
+    std::vector<AnchorBlock>& own = blocks.emplace_back();
     for (const BlockKey key : keys_of(*anchors[anchor])) {
       own.push_back({key, static_cast<float>(census->size(key))});
       const BlockRule& rule = rules[rule_of(key)];
@@ -193,7 +215,7 @@ Survey::Survey(const Fields& fields, std::span<const BlockRule> rules, RecordSpo
         return false;
       });
     }
-    std::ranges::stable_sort(own, {}, &Block::size);
+    std::ranges::stable_sort(own, {}, &AnchorBlock::size);
     const auto first = static_cast<ptrdiff_t>(wanted_mates.size());
     const auto has_room = [&] { return wanted_mates.size() - first < most_mates; };
     for (size_t i = 0; i < own.size() && has_room(); ++i) {

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cmath>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "match/fuzzy/blocking.h"
@@ -11,13 +13,27 @@
 
 namespace er::fuzzy {
 
+// Copies of records, in the order of their content.
+class RecordSample {
+ public:
+  RecordSample(RecordSpool& spool, size_t threads, FunctionRef<bool(const Record&)> wanted);
+
+  std::span<Record* const> records() const { return records_; }
+  const Record& find(uint64_t content) const;
+
+ private:
+  std::vector<Unshared<std::string>> bytes_;
+  std::vector<Record*> records_;
+  std::vector<uint64_t> contents_;
+};
+
 // The agreements of a series of pairs.
 class Comparisons {
  public:
   using Pair = std::pair<const Record*, const Record*>;
 
   Comparisons() = default;
-  Comparisons(const Fields& fields, std::span<const Pair> pairs, size_t threads);
+  Comparisons(const RuleFields& fields, std::span<const Pair> pairs, size_t threads);
 
   size_t size() const { return agreements_.size() / width_; }
   const Agreement* operator[](size_t pair) const { return &agreements_[pair * width_]; }
@@ -29,10 +45,10 @@ class Comparisons {
   std::vector<Agreement> agreements_;
 };
 
-using RuleSet = uint64_t;  // a bit for each block rule
+using BlockRuleBits = uint64_t;  // a bit for each block rule
 
 struct Survey {
-  struct Block {
+  struct AnchorBlock {
     BlockKey key;
     float size;
   };
@@ -42,11 +58,11 @@ struct Survey {
   };
 
   // `sample` is a part of the spool's records, chosen by their content. All have their rarities set.
-  Survey(const Fields& fields, std::span<const BlockRule> rules, RecordSpool& spool,
+  Survey(const RuleFields& fields, std::span<const BlockRule> rules, RecordSpool& spool,
          std::span<const Record* const> sample, size_t threads);
 
   size_t records;
-  std::vector<std::vector<Block>> blocks;  // of each anchor
+  std::vector<std::vector<AnchorBlock>> blocks;  // of each anchor
 
   std::vector<Mate> mates;  // pairs of an anchor and a record from its smallest blocks
   Comparisons likely;       // the same pairs

@@ -4,7 +4,7 @@
 
 #include "match/fuzzy/learn/block_choice.h"
 #include "match/fuzzy/learn/estimate.h"
-#include "match/fuzzy/learn/record_sample.h"
+#include "match/fuzzy/learn/survey.h"
 #include "match/fuzzy/runs.h"
 
 namespace er::fuzzy {
@@ -20,7 +20,7 @@ double emptiest_threshold(std::span<const float> chances) {
       crowds[i] += std::max(1 - std::abs(bits_of(chance) - bits_of(thresholds[i])) / 2, 0.0F);
     }
   }
-  // Where most likely pairs lie under a threshold, the emptiness above it is no valley.
+  // A threshold is ruled out if it would reject over 15% of the pairs that are more likely matches than not.
   const auto count_from = [&](double least) {
     return static_cast<double>(std::ranges::count_if(chances, [&](float c) { return c >= least; }));
   };
@@ -43,7 +43,7 @@ uint64_t sample_limit(RecordSpool& records) {
 
 // A record is named by its first run of names, or else by its first text. But a list of names after a leading text,
 // such as the authors after a title, only describes it.
-void mark_naming_fields(Fields& fields, std::span<const Record* const> sample) {
+void mark_naming_fields(RuleFields& fields, std::span<const Record* const> sample) {
   constexpr double words_in_a_list = 3.5;
   const auto is_list = [&](size_t f) {
     double excess = 0;
@@ -52,12 +52,12 @@ void mark_naming_fields(Fields& fields, std::span<const Record* const> sample) {
     }
     return excess > 0;
   };
-  size_t f = std::ranges::find(fields, Kind::name, &Field::kind) - fields.begin();
+  size_t f = std::ranges::find(fields, Kind::name, &RuleField::kind) - fields.begin();
   for (; f < fields.size() && fields[f].kind == Kind::name; ++f) {
     fields[f].names = !(fields[0].kind == Kind::text && is_list(f));
   }
-  const auto first_text = std::ranges::find(fields, Kind::text, &Field::kind);
-  if (std::ranges::none_of(fields, &Field::names) && first_text != fields.end()) first_text->names = true;
+  const auto first_text = std::ranges::find(fields, Kind::text, &RuleField::kind);
+  if (std::ranges::none_of(fields, &RuleField::names) && first_text != fields.end()) first_text->names = true;
 }
 
 RecordSample sample_of(RecordSpool& records, size_t threads) {

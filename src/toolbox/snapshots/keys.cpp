@@ -1,4 +1,4 @@
-#include "toolbox/snapshots/key_printer.h"
+#include "toolbox/snapshots/keys.h"
 
 #include <array>
 

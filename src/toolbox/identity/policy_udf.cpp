@@ -1,11 +1,11 @@
-#include "toolbox/identity/policy_table.h"
-
 #include <set>
 
+#include "pg/arguments.h"
 #include "pg/names.h"
 #include "pg/query.h"
 #include "pg/snapshot.h"
 #include "pg/value_order.h"
+#include "toolbox/identity/policy_table.h"
 
 namespace er::toolbox {
 namespace {
@@ -50,6 +50,13 @@ identity::Policy read_policy(pg::Value table) {
     policy.set(action, {row.flag(1), row.flag(2), row.flag(3)});
   });
   return policy;
+}
+
+ER_FUNCTION(er_guid_decision) {
+  const pg::Arguments arguments(fcinfo);
+  const identity::Action action = arguments[0] ? identity::action_named(arguments.text(0)) : identity::Action::none;
+  const identity::Ruling ruling = read_policy(arguments[1]).ruling(action);
+  return pg::result_row(fcinfo, {BoolGetDatum(ruling.persist), BoolGetDatum(ruling.approval)});
 }
 
 }  // namespace er::toolbox

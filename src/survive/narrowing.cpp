@@ -1,4 +1,4 @@
-#include "survive/rule_context.h"
+#include "survive/narrowing.h"
 
 #include "base/text.h"
 #include "pg/cast.h"
@@ -11,7 +11,7 @@ extern "C" {
 
 namespace er::survive {
 
-size_t RuleContext::find(const syntax::Name& name) const {
+size_t RuleContext::find(const syntax::ColumnName& name) const {
   // SQL cuts long names short, both where it makes a column and where it names one.
   const std::string wanted = name.text.substr(
       0, pg::call([&] { return pg_mbcliplen(name.text.data(), static_cast<int>(name.text.size()), NAMEDATALEN - 1); }));

@@ -1,10 +1,9 @@
-#include "toolbox/identity/number_query.h"
 
+#include "toolbox/identity/numbers.h"
 #include "base/text.h"
 #include "pg/query.h"
 #include "pg/snapshot.h"
 #include "pg/value_order.h"
-#include "toolbox/identity/number_slots.h"
 
 namespace er::toolbox {
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pg/canonical.h"
+#include "pg/key_text.h"
 #include "pg/settings.h"
 
 namespace er::toolbox {
@@ -34,6 +35,19 @@ class KeyReader {
   int end_;
   std::vector<pg::Canonical> forms_;
   std::string bytes_;
+};
+
+// The text form of keys, whatever the caller's settings.
+class KeyPrinter {
+ public:
+  KeyPrinter(const pg::Columns& columns, const std::vector<size_t>& parts);
+
+  // A text in the current memory, or NULL if every part is.
+  pg::Value operator()(pg::RowView row);
+
+ private:
+  pg::KeyText text_;
+  bool needs_all_settings_;
 };
 
 }  // namespace er::toolbox

@@ -3,16 +3,18 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "base/blocks.h"
 #include "base/links.h"
 #include "base/prefetch.h"
+#include "pg/row.h"
 
 namespace er::toolbox {
 
-// What is known of some numbers after a first look at them.
+// The bounds and the count of some numbers.
 struct NumberRange {
   void add(int64_t number) {
     least = std::min(least, number);
@@ -32,7 +34,7 @@ struct NumberRange {
 // third of a general hash map's peak. Numbers that lie close together get their nodes without hashing.
 class NumberSlots {
  public:
-  // So that the nodes of two such tables fit together.
+  // Small enough that a Node can number the slots of two such tables.
   static constexpr size_t most_numbers = 1'500'000'000;
 
   explicit NumberSlots(const NumberRange& range) : range_(range) {
@@ -80,7 +82,13 @@ class NumberSlots {
 
   NumberRange range_;
   bool is_direct_ = true;
-  std::vector<uint64_t, BlockAllocator<uint64_t>> offsets_;  // from the least number, which has slot 0; else 0 is free
+  std::vector<uint64_t, BlockAllocator<uint64_t>>
+      offsets_;  // each number minus the least; 0 marks a free slot, except in slot 0
 };
+
+// Streams a user's query, which must have one integer column for each of `names`. `argument` names it in an error.
+// RowView::integer reads the values.
+void read_numbers(const std::string& query, const std::string& argument, const std::vector<std::string>& names,
+                  FunctionRef<void(pg::RowView)> visit);
 
 }  // namespace er::toolbox
