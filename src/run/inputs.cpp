@@ -1,8 +1,7 @@
 #include "run/inputs.h"
 
 #include <set>
-
-#include "run/session.h"
+#include "pg/snapshot.h"
 
 extern "C" {
 #include <utils/varlena.h>
@@ -52,8 +51,13 @@ std::vector<std::string> queries_of_pairs(const catalog::Entity& entity) {
   return queries;
 }
 
-std::vector<std::string> referenced_first(std::vector<std::string> entities) {
+std::vector<std::string> referenced_first(std::vector<std::string> entities, Locking locking) {
   std::ranges::sort(entities);
+  for (const std::string& entity : entities) {
+    if (catalog::Entity(entity).stored_format() < catalog::format_version)
+      const Session migration(entity, catalog::Access::runner, locking);
+  }
+  const auto snapshot = pg::ReadSnapshot::fresh();  // shows the migrations
   std::set<std::string> waiting(entities.begin(), entities.end());
   std::vector<std::string> ordered;
   for (const std::string& entity : entities) place(entity, waiting, ordered);

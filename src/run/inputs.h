@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "catalog/entity.h"
+#include "run/session.h"
 
 namespace er::run {
 
@@ -14,6 +15,7 @@ std::vector<std::string> queries_of_pairs(const catalog::Entity& entity);
 
 // Sorts the entities by name, but puts each after those that it refers to, as far as cycles allow. The caller must be
 // allowed to run each.
-std::vector<std::string> referenced_first(std::vector<std::string> entities);
+// One of an earlier format is locked and migrated first.
+std::vector<std::string> referenced_first(std::vector<std::string> entities, Locking locking);
 
 }  // namespace er::run

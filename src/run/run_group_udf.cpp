@@ -34,12 +34,13 @@ void lock_with_inputs(const std::string& entity, Locking locking) {
 // The whole group is one transaction over one snapshot, so that references and their targets are never out of step.
 ER_PROCEDURE(er_run_group) {
   const pg::Arguments arguments(fcinfo);
-  const std::vector<std::string> entities = referenced_first(entities_of(arguments.text(0)));
+  const Locking locking = Locking::of(arguments.required(3));
+  const std::vector<std::string> entities = referenced_first(entities_of(arguments.text(0)), locking);
   pg::Parameters parameters{
       "", {arguments.type(1), arguments[1]}, arguments.flag(2), {INTERVALOID, arguments.required(3)}};
   std::string running;
   const auto run_all = [&] {
-    for (const std::string& entity : entities) lock_with_inputs(running = entity, Locking::of(arguments.required(3)));
+    for (const std::string& entity : entities) lock_with_inputs(running = entity, locking);
     auto snapshot = pg::ReadSnapshot::fresh();
     snapshot.share();
     for (const std::string& entity : entities) {

@@ -76,6 +76,8 @@ for my $kept (glob 'test/fixtures/kept/format_*.sql') {
     $copy->sql("\\i $kept");
     subtest $kept => sub {
         my $published = $copy->sql('SELECT digest.published()');
+        is($copy->error_of("BEGIN; CALL er.run_group('nightly', '2024-03-03'); ROLLBACK"), '', "a group's run migrates it");
+        is($copy->error_of("BEGIN; CALL er.reapply('contract, party', 'post'); ROLLBACK"), '', 'and so does a reapply');
         $copy->sql("CALL er.migrate('party'); CALL er.migrate('contract')");
         is($copy->faults, '', 'er.verify finds nothing');
         $copy->sql("CALL er.run_group('nightly', '2024-03-03')");

@@ -1,6 +1,7 @@
 #include "base/vectors.h"
 #include "pg/arguments.h"
 #include "pg/names.h"
+#include "pg/snapshot.h"
 #include "quality/rules.h"
 #include "run/inputs.h"
 #include "run/reapply/reapply.h"
@@ -22,11 +23,12 @@ std::vector<std::string> entities_in(const std::string& list) {
   std::vector<std::string> names =
       catalog::Entity::exists(list) ? std::vector{list} : pg::parse_names(list, "entities");
   if (names.empty()) throw Error(sqlstate::invalid_parameter_value, "entities is empty", "Name an entity.");
-  return referenced_first(names);
+  return names;
 }
 
 // A suite whose rules have all been dropped still counts, until that has taken effect.
 std::vector<std::string> suites_in(const std::string& list, const std::vector<std::string>& entities) {
+  const auto snapshot = pg::ReadSnapshot::fresh();  // the entities may just have been migrated
   std::vector<std::string> known;
   for (const std::string& name : entities) {
     Session session(name, catalog::Access::runner, Locking::none());
@@ -51,13 +53,14 @@ void check_caller_holds(const std::string& role) {
 ER_PROCEDURE(er_reapply) {
   constexpr int32_t most_workers = 64;
   const pg::Arguments arguments(fcinfo);
-  const std::vector<std::string> names = entities_in(arguments.text(entities));
+  const Locking locking = Locking::of(arguments.required(wait));
+  const std::vector<std::string> names = referenced_first(entities_in(arguments.text(entities)), locking);
   ReapplyOptions options{.suites = {},
                          .pace = {count_in(arguments, block_size, "block_size", INT32_MAX),
                                   count_in(arguments, commit_interval, "commit_interval", INT32_MAX)},
                          .workers = {},
                          .on_behalf_of = arguments.optional_text(on_behalf_of),
-                         .locking = Locking::of(arguments.required(wait)),
+                         .locking = locking,
                          .commits = may_commit(fcinfo)};
   if (arguments[suites]) options.suites = suites_in(arguments.text(suites), names);
   if (arguments[workers]) options.workers = count_in(arguments, workers, "workers", most_workers);
