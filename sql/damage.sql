@@ -50,6 +50,17 @@ SELECT * FROM after_edit('UPDATE party.er_fingerprints SET position = position +
 SELECT * FROM after_edit('TRUNCATE party.er_key_index');
 SELECT * FROM after_edit('DELETE FROM party.er_key_index WHERE segment = 0');
 
+-- What a rebuild cannot put right is still named.
+BEGIN;
+DROP VIEW party.reviews;
+CREATE TABLE heir () INHERITS (party.golden);
+ALTER TABLE party.er_past_golden DROP email CASCADE;
+SELECT * FROM er.verify('party') ORDER BY relation COLLATE "C";
+ROLLBACK;
+
+-- An override whose decision is gone could be neither seen nor released.
+SELECT * FROM after_edit($$CALL er.override('party', 7, 'email', 'pinned'); TRUNCATE party.er_decisions$$);
+
 -- Without a rebuild, a run stops where it would store something wrong.
 INSERT INTO people VALUES (500, 'stranger');
 BEGIN;
@@ -91,6 +102,23 @@ BEGIN;
 ALTER SEQUENCE party.er_global_ids RESTART;
 CALL er.run('party');
 SELECT global_id FROM party.xref WHERE source_key = '500';
+ROLLBACK;
+
+-- No numbers stay cached, since another session's would overtake them.
+BEGIN;
+ALTER SEQUENCE party.er_global_ids RESTART 102 CACHE 50;
+CALL er.run('party');
+SELECT global_id, last_value FROM party.xref, party.er_global_ids WHERE source_key = '500';
+ROLLBACK;
+
+-- One that cannot be moved on, or that leaves the range of IDs, stops the run.
+BEGIN;
+ALTER SEQUENCE party.er_global_ids RESTART MAXVALUE 101 CYCLE;
+CALL fails($$CALL er.run('party')$$);
+ROLLBACK;
+BEGIN;
+ALTER SEQUENCE party.er_global_ids RESTART 9000000000000000000;
+CALL fails($$CALL er.run('party')$$);
 ROLLBACK;
 
 -- The rows that a rebuild puts back into xref are part of the past again.

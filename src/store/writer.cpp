@@ -3,6 +3,7 @@
 #include <array>
 
 #include "catalog/schema.h"
+#include "pg/names.h"
 #include "pg/settings.h"
 #include "store/ordered_writer.h"
 
@@ -170,15 +171,22 @@ int64_t Writer::draw_from_sequence(const TableView& table, int64_t count) {
     const std::array by_number{table.format.numbered_column.value_or(0)};
     return pg::Lookup(rows, by_number).first_from({Int64GetDatum(first)}) != nullptr;
   };
-  if (checked_sequences_.insert(&table.format).second && !table.is_unfilled() &&
-      (has_reached_it(*table.open_table()) ||
-       (table.format.traits.has_history_by_number && has_reached_it(*table.open_history())))) {
+  const auto lags = [&] {
+    return !table.is_unfilled() && (has_reached_it(*table.open_table()) || (table.format.traits.has_history_by_number &&
+                                                                            has_reached_it(*table.open_history())));
+  };
+  const bool has_lagged = checked_sequences_.insert(&table.format).second && lags();
+  if (has_lagged) {
     view_.entity.execute("CALL er_internal.advance_sequences()");
     first = draw();
   }
-  // Only the holder of the entity's lock draws, so none is drawn in between.
-  if (count > 1)
-    pg::call([&] { DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence), Int64GetDatum(first + count - 1)); });
+  if (first < 1 || first > (int64_t{1} << 60) - count || (has_lagged && lags())) {
+    throw Error(sqlstate::object_not_in_prerequisite_state,
+                concat("sequence ", pg::relation_name(sequence), " gave ", first, ", which is in use or out of range"),
+                "Undo the ALTER SEQUENCE: it must count upwards from 1, and never start again.");
+  }
+  // Only the holder of the entity's lock draws, so none is drawn in between. This also drops any cached numbers.
+  pg::call([&] { DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence), Int64GetDatum(first + count - 1)); });
   return first;
 }
 

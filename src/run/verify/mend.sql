@@ -57,10 +57,15 @@ STABLE LANGUAGE sql AS $$
   LEFT JOIN (SELECT source_name, source_key, max(er_until) AS er_until FROM er_past_xref GROUP BY 1, 2) past USING (source_name, source_key)
 $$;
 
--- The columns that name a record or a request, each with the condition under which row `orphan` names one that is missing.
+-- The columns that name a record, a decision or a request, each with the condition under which row `orphan` names one that is missing.
 CREATE FUNCTION er_internal.orphan_tests() RETURNS TABLE (name text, column_name text, condition text) STABLE LANGUAGE sql AS $$
   SELECT name, column_name, format('NOT EXISTS (SELECT FROM er_records WHERE er_no = orphan.%I)', column_name)
   FROM er_internal.own_relations(), unnest(record_columns) column_name WHERE erasure = 'by_record'
+  UNION ALL
+  SELECT unnest('{er_decision_members, er_overrides}'::text[]), 'decision_id',
+         'NOT EXISTS (SELECT FROM er_decisions WHERE decision_id = orphan.decision_id)'
+  UNION ALL
+  SELECT 'er_request_members', 'request_id', 'NOT EXISTS (SELECT FROM er_requests WHERE request_id = orphan.request_id)'
   UNION ALL
   SELECT unnest('{er_requests, er_pending_records}'::text[]), 'request_id',
          'NOT EXISTS (SELECT FROM er_request_members WHERE request_id = orphan.request_id)'

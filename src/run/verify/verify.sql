@@ -8,6 +8,22 @@ STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'er_damaged_tables';
 CREATE FUNCTION er_internal.differences_from_rebuild(entity text) RETURNS TABLE (problem text, relation text, key text)
 STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'er_differences_from_rebuild';
 
+-- What ALTER TABLE and DROP can do that reading each table alone does not show.
+CREATE FUNCTION er_internal.altered_relations() RETURNS TABLE (problem text, relation text, key text) STABLE LANGUAGE sql AS $$
+  SELECT 'a lost view', name, '' FROM er_internal.own_relations() WHERE role = 'view' AND er_internal.relation_of(name) IS NULL
+  UNION ALL
+  SELECT 'a table that inherits from it', parent, inhrelid::regclass::text
+  FROM er_internal.own_relations() own, unnest(array_remove(ARRAY[own.name, own.history], NULL)) tables (parent)
+  JOIN pg_inherits ON inhparent = er_internal.relation_of(parent)
+  UNION ALL
+  SELECT DISTINCT 'an attribute that is missing, or has another type', holder, attname::text
+  FROM unnest(er_internal.all_datasets()) dataset, unnest('{er_records, er_past_records}'::text[]) records,
+       unnest('{er_records, er_past_records, golden, er_past_golden}'::text[]) stem, er_internal.table_of(stem, dataset) holder, pg_attribute wanted
+  WHERE attrelid = er_internal.relation_of(er_internal.table_of(records, dataset)) AND attnum > 0 AND NOT attisdropped
+    AND attname <> ALL (er_internal.reserved_names())
+    AND NOT EXISTS (SELECT FROM pg_attribute WHERE (attrelid, attname, atttypid) = (er_internal.relation_of(holder), wanted.attname, wanted.atttypid))
+$$;
+
 CREATE FUNCTION er_internal.verify(entity text) RETURNS TABLE (problem text, relation text, key text) STABLE LANGUAGE plpgsql AS $$
 DECLARE
   test record;
@@ -18,7 +34,7 @@ BEGIN
     RETURN;
   END IF;
   -- Nothing else can be worked out from such tables.
-  RETURN QUERY SELECT * FROM er_internal.damaged_tables(entity);
+  RETURN QUERY SELECT * FROM er_internal.damaged_tables(entity) UNION ALL SELECT * FROM er_internal.altered_relations();
   IF FOUND THEN
     RETURN;
   END IF;
