@@ -62,7 +62,8 @@ CALL er.run('shirt');
 SQL
 system_or_bail(@dump, '-f', "$folder/enum.sql", '-n', 'shop|shirt');
 $copy->sql("\\i $folder/enum.sql");
-is($copy->sql("CALL er.run('shirt'); SELECT max(batch_id) FROM shirt.er_applied"), 1, 'the stamps of types and functions survive');
+is($copy->sql("CALL er.run('shirt'); SELECT max(batch_id) FROM shirt.er_applied WHERE subject !~ '^labels/'"), 1,
+    'the stamps of types and functions survive');
 is($copy->sql(<<'SQL'), "{1}\n{2,6}\n{3}\n{4}\n{5}", 'keys of an enum type still match');
 SELECT * FROM er.verify('shirt');
 INSERT INTO shop.shirts VALUES (6, 'm');
