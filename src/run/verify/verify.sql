@@ -5,7 +5,7 @@ COMMENT ON FUNCTION er.verify IS 'a row for each broken invariant of the entity,
 CREATE FUNCTION er_internal.damaged_tables(entity text) RETURNS TABLE (problem text, relation text, key text)
 STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'er_damaged_tables';
 
-CREATE FUNCTION er_internal.differences_from_rebuild(entity text) RETURNS TABLE (problem text, relation text, key text)
+CREATE FUNCTION er_internal.differences_from_rebuild(entity text) RETURNS TABLE (change text, relation text, key text)
 STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'er_differences_from_rebuild';
 
 -- What ALTER TABLE and DROP can do that reading each table alone does not show.
