@@ -83,8 +83,7 @@ void AggregateInput::free(Datum copy) const {
 
 std::string_view AggregateInput::image(const Datum& value) const {
   if (!column_.by_value) return pg::content_of(column_, value);
-  const size_t unused = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof value - column_.length : 0;
-  return bytes_of(value).substr(unused, column_.length);
+  return bytes_of(value).substr(0, column_.length);
 }
 
 void AggregateInput::append(std::string& out, pg::Value value) const {
