@@ -88,9 +88,10 @@ void Steps::merge(const std::vector<std::string>& skip_guard, bool rebuild) {
     const TimedStep step(batch_.add_step("merge"));
     const std::string stamp = merger.stamp();
     const bool rules_changed = applied_.stamp_of(merge_subject) != stamp;
-    if (rules_changed || rebuild) match::put_rules_into_effect(view_, batch_.writer);
-    if (rules_changed || rebuild || !backlog_.records.to_match.empty()) {
-      merge_changed(merger, rules_changed || rebuild, rules_changed, *step);
+    const bool everything = rules_changed || rebuild;
+    if (everything) match::put_rules_into_effect(view_, batch_.writer);
+    if (everything || !backlog_.records.to_match.empty()) {
+      merge_changed(merger, everything, rules_changed, *step);
       applied_.set(batch_.writer, merge_subject, stamp);
     } else {
       step->skipped = "no record changed";
