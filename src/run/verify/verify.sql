@@ -39,11 +39,12 @@ BEGIN
     RETURN;
   END IF;
   RETURN QUERY
+  WITH facts AS MATERIALIZED (SELECT * FROM er_internal.table_facts())
   SELECT 'a batch that the log has lost', 'batches', lost::text FROM er_internal.lost_batches() lost
   UNION ALL
-  SELECT 'a row of a batch that never was', name, batch::text FROM er_internal.table_facts() WHERE batch > (SELECT er_internal.last_batch())
+  SELECT 'a row of a batch that never was', name, batch::text FROM facts WHERE batch > (SELECT er_internal.last_batch())
   UNION ALL
-  SELECT 'a wrong first batch or last record', 'er_tables', name FROM er_internal.table_facts() WHERE is_misstated;
+  SELECT 'a wrong first batch or last record', 'er_tables', name FROM facts WHERE is_misstated;
   IF FOUND THEN
     RETURN;
   END IF;
